@@ -1,0 +1,1 @@
+//! Annotate a function, get a Model Context Protocol server.
