@@ -1,0 +1,90 @@
+//! What replicas share: keys that expire, and one channel that all of them hear.
+
+mod memory;
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Longer lifetimes are cut to this, so that no clock overflows.
+const LONGEST_TTL: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
+
+pub(crate) type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, Unavailable>> + Send + 'a>>;
+
+/// Why an operation failed, in words that are safe to show a client.
+#[derive(Debug)]
+pub(crate) struct Unavailable(pub(crate) String);
+
+impl Unavailable {
+    fn too_many_tasks(max_tasks: usize) -> Self {
+        Self(format!(
+            "the server already holds its limit of {max_tasks} tasks; try again when some have expired"
+        ))
+    }
+}
+
+impl fmt::Display for Unavailable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+/// Each table has its own keys and its own bound, so that filling one cannot empty another.
+#[derive(Clone, Copy)]
+pub(crate) enum Table {
+    Sessions,
+    Tasks,
+    Leases,
+}
+
+pub(crate) enum Heard {
+    Message(String),
+    /// The subscription was lost and is back: messages may have been missed.
+    #[cfg_attr(not(feature = "redis"), allow(dead_code))]
+    Gap,
+}
+
+pub(crate) type Hear = Box<dyn Fn(Heard) + Send + Sync>;
+
+pub(crate) trait Backplane: Send + Sync {
+    fn get<'a>(&'a self, table: Table, key: &'a str) -> Pending<'a, Option<String>>;
+
+    /// Stores `value` for `ttl` only if the key now holds `expected` (`None`: is absent), and
+    /// says whether it did. After an error the value may or may not have been stored.
+    fn swap<'a>(
+        &'a self,
+        table: Table,
+        key: &'a str,
+        expected: Option<&'a str>,
+        value: &'a str,
+        ttl: Duration,
+    ) -> Pending<'a, bool>;
+
+    /// Sends `message` to every replica, this one included, in order.
+    fn publish(&self, message: String) -> Pending<'_, ()>;
+
+    /// Called once, at start-up. `hear` must not block.
+    fn subscribe(&self, hear: Hear) -> Pending<'_, ()>;
+
+    /// Whether other processes see the same keys and messages.
+    fn is_shared(&self) -> bool;
+}
+
+/// The backplane of a server that is its own only replica.
+pub(crate) fn in_memory(max_tasks: usize) -> Arc<dyn Backplane> {
+    Arc::new(memory::Memory::new(max_tasks))
+}
+
+/// Refuses, since this build cannot speak to Redis.
+pub(crate) async fn connect(
+    _url: &str,
+    _server_name: &str,
+    _max_tasks: usize,
+) -> Result<Arc<dyn Backplane>, String> {
+    Err(
+        "a Redis URL is set (MCP_REDIS_URL or `redis_url`), but this server was built without \
+         Redis support: add \"redis\" to the features of mcp-runtime in Cargo.toml"
+            .into(),
+    )
+}
