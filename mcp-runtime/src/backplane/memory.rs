@@ -1,12 +1,13 @@
 //! The backplane of a single process. Expired keys are swept on use, so it needs no task.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Backplane, Hear, Heard, LONGEST_TTL, Pending, Table, Unavailable};
+use super::{
+    Backplane, Hear, Heard, LONGEST_TTL, MAX_SESSIONS, Pending, Subscriber, Table, Unavailable,
+};
 
-const MAX_SESSIONS: usize = 50_000;
 const MAX_SESSION_BYTES: usize = 32 << 20;
 const MAX_TASK_BYTES: usize = 256 << 20;
 /// A task may always grow to this size, so that a full store can still record how it ended.
@@ -15,7 +16,7 @@ const SMALL_TASK_BYTES: usize = 4 << 10;
 pub(super) struct Memory {
     max_tasks: usize,
     tables: [Mutex<Entries>; 3],
-    hear: OnceLock<Hear>,
+    subscriber: Subscriber,
 }
 
 impl Memory {
@@ -23,7 +24,7 @@ impl Memory {
         Self {
             max_tasks,
             tables: Default::default(),
-            hear: OnceLock::new(),
+            subscriber: Subscriber::default(),
         }
     }
 
@@ -90,19 +91,13 @@ impl Backplane for Memory {
 
     fn publish(&self, message: String) -> Pending<'_, ()> {
         Box::pin(async move {
-            if let Some(hear) = self.hear.get() {
-                hear(Heard::Message(message));
-            }
+            self.subscriber.tell(Heard::Message(message));
             Ok(())
         })
     }
 
     fn subscribe(&self, hear: Hear) -> Pending<'_, ()> {
-        Box::pin(async move {
-            self.hear
-                .set(hear)
-                .map_err(|_| Unavailable("the backplane already has a subscriber".into()))
-        })
+        Box::pin(async move { self.subscriber.set(hear) })
     }
 
     fn is_shared(&self) -> bool {

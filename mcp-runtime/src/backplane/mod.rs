@@ -1,14 +1,18 @@
 //! What replicas share: keys that expire, and one channel that all of them hear.
 
 mod memory;
+#[cfg(feature = "redis")]
+mod redis;
 
 use std::fmt;
 use std::pin::Pin;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 /// Longer lifetimes are cut to this, so that no clock overflows.
 const LONGEST_TTL: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
+/// Past this many keys, [`Table::Sessions`] forgets its oldest.
+const MAX_SESSIONS: usize = 50_000;
 
 pub(crate) type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, Unavailable>> + Send + 'a>>;
 
@@ -47,6 +51,24 @@ pub(crate) enum Heard {
 
 pub(crate) type Hear = Box<dyn Fn(Heard) + Send + Sync>;
 
+/// The one listener of a backplane, once it has subscribed.
+#[derive(Default)]
+struct Subscriber(OnceLock<Hear>);
+
+impl Subscriber {
+    fn set(&self, hear: Hear) -> Result<(), Unavailable> {
+        self.0
+            .set(hear)
+            .map_err(|_| Unavailable("the backplane already has a subscriber".into()))
+    }
+
+    fn tell(&self, heard: Heard) {
+        if let Some(hear) = self.0.get() {
+            hear(heard);
+        }
+    }
+}
+
 pub(crate) trait Backplane: Send + Sync {
     fn get<'a>(&'a self, table: Table, key: &'a str) -> Pending<'a, Option<String>>;
 
@@ -76,7 +98,19 @@ pub(crate) fn in_memory(max_tasks: usize) -> Arc<dyn Backplane> {
     Arc::new(memory::Memory::new(max_tasks))
 }
 
-/// Refuses, since this build cannot speak to Redis.
+/// The backplane of every replica of `server_name` that uses the Redis at `url`.
+#[cfg(feature = "redis")]
+pub(crate) async fn connect(
+    url: &str,
+    server_name: &str,
+    max_tasks: usize,
+) -> Result<Arc<dyn Backplane>, String> {
+    Ok(Arc::new(
+        redis::Redis::start(url, server_name, max_tasks).await?,
+    ))
+}
+
+#[cfg(not(feature = "redis"))]
 pub(crate) async fn connect(
     _url: &str,
     _server_name: &str,
