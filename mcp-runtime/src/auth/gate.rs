@@ -1,0 +1,125 @@
+//! Lets a request in, or words its refusal as RFC 6750 asks.
+
+use std::sync::Arc;
+
+use http::header::AUTHORIZATION;
+use http::{HeaderMap, HeaderValue, StatusCode};
+
+use super::resource::Resource;
+use super::verifier::{AuthError, Check};
+use crate::caller::Caller;
+
+const MAX_TOKEN_BYTES: usize = 16 << 10;
+
+pub(crate) struct Gate {
+    pub(super) verifier: Box<dyn Check>,
+    pub(super) resource: Option<Resource>,
+    /// What a client without a token should ask for, separated by spaces.
+    pub(super) first_scopes: String,
+}
+
+pub(crate) struct Refusal {
+    pub(crate) status: StatusCode,
+    /// The value of `WWW-Authenticate`.
+    pub(crate) challenge: Option<HeaderValue>,
+    pub(crate) message: String,
+}
+
+impl Gate {
+    pub(crate) async fn admit(&self, headers: &HeaderMap) -> Result<Arc<Caller>, Refusal> {
+        let token = self.bearer_token(headers)?;
+        self.verifier.check(token).await.map_err(|error| {
+            // A verifier's reason may quote the token, say in the URL of a failed request.
+            let reason = error.to_string().replace(token, "[token]");
+            match error {
+                AuthError::Invalid(_) => {
+                    self.refuse(StatusCode::UNAUTHORIZED, "invalid_token", &reason)
+                }
+                AuthError::Unavailable(_) => {
+                    tracing::error!("a token could not be checked: {reason}");
+                    Refusal {
+                        status: StatusCode::SERVICE_UNAVAILABLE,
+                        challenge: None,
+                        message: "tokens cannot be checked at the moment; try again shortly".into(),
+                    }
+                }
+            }
+        })
+    }
+
+    /// The `WWW-Authenticate` of a 403, which names every scope that the operation needs.
+    pub(crate) fn insufficient_scope(&self, needed: &[&str]) -> HeaderValue {
+        self.challenge("insufficient_scope", "", &needed.join(" "))
+    }
+
+    /// The protected-resource metadata, if `path` is one of its well-known paths.
+    pub(crate) fn metadata(&self, path: &str) -> Option<&str> {
+        self.resource.as_ref()?.metadata_at(path)
+    }
+
+    /// The authority of the resource's URL, which clients send as `Host`.
+    pub(crate) fn public_host(&self) -> Option<&str> {
+        Some(&self.resource.as_ref()?.url.authority)
+    }
+
+    fn bearer_token<'a>(&self, headers: &'a HeaderMap) -> Result<&'a str, Refusal> {
+        let mut values = headers.get_all(AUTHORIZATION).iter();
+        let (value, None) = (values.next(), values.next()) else {
+            let reason = "there is more than one Authorization header";
+            return Err(self.refuse(StatusCode::BAD_REQUEST, "invalid_request", reason));
+        };
+        let token = value
+            .and_then(|value| value.to_str().ok()?.trim().split_once(' '))
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"))
+            .map(|(_, token)| token.trim_start());
+        match token {
+            Some(token) if token.len() <= MAX_TOKEN_BYTES => Ok(token),
+            Some(_) => {
+                let reason = format!("the token is over {MAX_TOKEN_BYTES} bytes long");
+                Err(self.refuse(StatusCode::UNAUTHORIZED, "invalid_token", &reason))
+            }
+            None => Err(Refusal {
+                status: StatusCode::UNAUTHORIZED,
+                challenge: Some(self.challenge("", "", &self.first_scopes)),
+                message: "this server needs the header `Authorization: Bearer <token>`".into(),
+            }),
+        }
+    }
+
+    fn refuse(&self, status: StatusCode, error: &str, reason: &str) -> Refusal {
+        Refusal {
+            status,
+            challenge: Some(self.challenge(error, reason, &self.first_scopes)),
+            message: reason.to_owned(),
+        }
+    }
+
+    fn challenge(&self, error: &str, description: &str, scopes: &str) -> HeaderValue {
+        let metadata_url = self
+            .resource
+            .as_ref()
+            .map(Resource::metadata_url)
+            .unwrap_or_default();
+        // Proxies refuse a response whose headers are long.
+        let description: String = description.chars().take(200).collect();
+        let parameters = [
+            ("realm", "mcp"),
+            ("error", error),
+            ("scope", scopes),
+            ("resource_metadata", &metadata_url),
+            ("error_description", &description),
+        ];
+        let parameters: Vec<_> = parameters
+            .iter()
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| format!("{name}=\"{}\"", value.replace(|c| !is_quotable(c), "?")))
+            .collect();
+        HeaderValue::try_from(format!("Bearer {}", parameters.join(", ")))
+            .unwrap_or(HeaderValue::from_static("Bearer"))
+    }
+}
+
+/// Whether RFC 6750 allows the character in a challenge's values, which have no escapes.
+pub(super) fn is_quotable(character: char) -> bool {
+    matches!(character, ' '..='~') && !matches!(character, '"' | '\\')
+}
