@@ -1,0 +1,165 @@
+//! Steps through text that is known to be valid JSON.
+//!
+//! serde cannot do this job: it rounds a number before showing it, and cannot go back to try
+//! another branch of a union.
+
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Null,
+    Bool,
+    Number,
+    Text,
+    List,
+    Object,
+}
+
+/// Rests on the first byte of a token, never on white space.
+#[derive(Clone, Copy)]
+pub(super) struct Cursor<'a> {
+    json: &'a str,
+    pub(super) at: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub(super) fn new(json: &'a str) -> Self {
+        let mut cursor = Self { json, at: 0 };
+        cursor.advance(0);
+        cursor
+    }
+
+    fn byte(&self) -> Option<u8> {
+        self.json.as_bytes().get(self.at).copied()
+    }
+
+    fn advance(&mut self, bytes: usize) {
+        self.at += bytes;
+        while self.byte().is_some_and(|byte| byte <= b' ') {
+            self.at += 1;
+        }
+    }
+
+    pub(super) fn kind(&self) -> Kind {
+        match self.byte() {
+            Some(b'"') => Kind::Text,
+            Some(b'[') => Kind::List,
+            Some(b'{') => Kind::Object,
+            Some(b't' | b'f') => Kind::Bool,
+            Some(b'n') | None => Kind::Null,
+            Some(_) => Kind::Number,
+        }
+    }
+
+    /// Steps into an array or an object.
+    pub(super) fn enter(&mut self) {
+        self.advance(1);
+    }
+
+    /// Steps to the next item or member, or else out of the array or object.
+    pub(super) fn has_next(&mut self) -> bool {
+        let byte = self.byte();
+        if matches!(byte, Some(b',' | b']' | b'}')) {
+            self.advance(1);
+        }
+        !matches!(byte, Some(b']' | b'}') | None)
+    }
+
+    /// Reads a member's name and steps to its value.
+    pub(super) fn key(&mut self) -> Cow<'a, str> {
+        let token = self.value();
+        self.advance(1);
+        unquote(token).unwrap_or(Cow::Borrowed(token))
+    }
+
+    /// The cursor at the value of this object's member `name`.
+    pub(super) fn member(mut self, name: &str) -> Option<Self> {
+        self.enter();
+        while self.has_next() {
+            if self.key() == name {
+                return Some(self);
+            }
+            self.value();
+        }
+        None
+    }
+
+    /// Steps over one value and returns its text.
+    pub(super) fn value(&mut self) -> &'a str {
+        let start = self.at;
+        match self.kind() {
+            Kind::Text => self.skip_string(),
+            Kind::List | Kind::Object => _ = self.skip_nested(),
+            _ => {
+                while self
+                    .byte()
+                    .is_some_and(|byte| byte > b' ' && !matches!(byte, b',' | b']' | b'}'))
+                {
+                    self.at += 1;
+                }
+            }
+        }
+        let token = self.json.get(start..self.at).unwrap_or_default();
+        self.advance(0);
+        token
+    }
+
+    /// The text of the value here, without stepping over it.
+    pub(super) fn peek(mut self) -> &'a str {
+        self.value()
+    }
+
+    /// How deeply the value here nests.
+    pub(super) fn depth(mut self) -> usize {
+        match self.kind() {
+            Kind::List | Kind::Object => self.skip_nested(),
+            _ => 0,
+        }
+    }
+
+    fn skip_string(&mut self) {
+        let bytes = self.json.as_bytes();
+        self.at += 1;
+        while let Some(offset) = bytes
+            .get(self.at..)
+            .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+        {
+            self.at += offset + 1;
+            if bytes[self.at - 1] == b'"' {
+                return;
+            }
+            self.at += 1;
+        }
+    }
+
+    fn skip_nested(&mut self) -> usize {
+        let (mut depth, mut deepest) = (0, 0);
+        while let Some(byte) = self.byte() {
+            match byte {
+                b'"' => {
+                    self.skip_string();
+                    continue;
+                }
+                b'[' | b'{' => depth += 1,
+                b']' | b'}' => depth -= 1,
+                _ => {}
+            }
+            self.at += 1;
+            deepest = deepest.max(depth);
+            if depth == 0 {
+                break;
+            }
+        }
+        deepest
+    }
+}
+
+/// What a string token says. `None` for another token, or for half a surrogate pair.
+pub(super) fn unquote(token: &str) -> Option<Cow<'_, str>> {
+    let inside = token.strip_prefix('"')?.strip_suffix('"')?;
+    if inside.as_bytes().contains(&b'\\') {
+        serde_json::from_str(token).ok().map(Cow::Owned)
+    } else {
+        Some(Cow::Borrowed(inside))
+    }
+}

@@ -1,0 +1,30 @@
+//! From Rust types to the schemas that clients see, and from clients' JSON back to Rust values.
+//!
+//! A type's schema is used twice: `portable` rewrites it for hosts, and `compile` turns it into
+//! the `rule`s by which `check` finds and repairs what serde would miss or refuse.
+
+mod arguments;
+mod check;
+mod compile;
+mod constraints;
+mod cursor;
+mod decode;
+mod finite;
+mod form;
+mod number;
+mod output;
+mod parameters;
+mod portable;
+mod problems;
+mod rule;
+mod type_info;
+
+pub use arguments::Arguments;
+pub(crate) use arguments::Source;
+pub use constraints::Constraints;
+pub(crate) use finite::to_json;
+pub(crate) use form::Form;
+pub(crate) use output::{OutputSchema, output_schema};
+pub(crate) use parameters::{Parameter, ParameterSpec, Parameters};
+pub(crate) use problems::nearest;
+pub use type_info::TypeInfo;

@@ -1,0 +1,310 @@
+//! What a schema demands of a value, and how to say so.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Display};
+use std::ops::{Bound, RangeBounds, RangeInclusive};
+
+use regex_lite::Regex;
+use serde_json::Value;
+
+use super::number::Number;
+
+/// The rule of one type, and those of the recursive types in it.
+pub(super) struct Rules {
+    pub(super) root: Rule,
+    pub(super) named: BTreeMap<String, Rule>,
+    /// Whatever serde accepts is valid, so a value that decodes needs no check.
+    pub(super) is_plain: bool,
+}
+
+pub(super) enum Rule {
+    Any,
+    Null,
+    Bool,
+    Number(NumberRule),
+    Text(TextRule),
+    Choice(Vec<Value>),
+    List(Box<ListRule>),
+    Object(Box<ObjectRule>),
+    Nullable(Box<Rule>),
+    Union(Vec<Rule>),
+    /// A key of [`Rules::named`].
+    Named(String),
+}
+
+pub(super) struct NumberRule {
+    pub(super) is_integer: bool,
+    /// What the Rust type can hold.
+    pub(super) capacity: RangeInclusive<Number>,
+    pub(super) range: (Bound<Number>, Bound<Number>),
+    pub(super) multiple_of: Option<u64>,
+    pub(super) excluded: Option<Number>,
+}
+
+pub(super) struct TextRule {
+    pub(super) length: Length,
+    pub(super) pattern: Option<Regex>,
+}
+
+pub(super) struct ListRule {
+    /// The rules of a tuple's items.
+    pub(super) leading: Vec<Rule>,
+    pub(super) items: Rule,
+    pub(super) length: Length,
+    pub(super) is_set: bool,
+}
+
+pub(super) struct ObjectRule {
+    pub(super) fields: Vec<Field>,
+    pub(super) patterns: Vec<(Regex, Rule)>,
+    pub(super) others: Others,
+    pub(super) keys: Option<Rule>,
+    pub(super) length: Length,
+}
+
+pub(super) struct Field {
+    pub(super) name: String,
+    pub(super) rule: Rule,
+    pub(super) is_required: bool,
+}
+
+/// What becomes of a member that is not a field.
+pub(super) enum Others {
+    /// Refused, unless unknown fields are allowed.
+    Unknown,
+    Denied,
+    Entries(Rule),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Length {
+    pub(super) min: Option<u64>,
+    pub(super) max: Option<u64>,
+}
+
+impl Length {
+    pub(super) fn is_free(self) -> bool {
+        self.min.is_none() && self.max.is_none()
+    }
+
+    pub(super) fn allows(self, length: usize) -> bool {
+        (self.min.unwrap_or(0)..=self.max.unwrap_or(u64::MAX)).contains(&(length as u64))
+    }
+
+    fn describe(self, out: &mut fmt::Formatter<'_>, one: &str, many: &str) -> fmt::Result {
+        let unit = if self.max.or(self.min) == Some(1) {
+            one
+        } else {
+            many
+        };
+        match (self.min, self.max) {
+            (None, None) => Ok(()),
+            (Some(min), None) => write!(out, " of at least {min} {unit}"),
+            (None, Some(max)) => write!(out, " of at most {max} {unit}"),
+            (Some(min), Some(max)) if min == max => write!(out, " of exactly {min} {unit}"),
+            (Some(min), Some(max)) => write!(out, " of {min} to {max} {unit}"),
+        }
+    }
+}
+
+impl NumberRule {
+    pub(super) fn allows(&self, number: Number) -> bool {
+        self.range.contains(&number)
+            && self.excluded != Some(number)
+            && self.multiple_of.is_none_or(|step| {
+                matches!(number, Number::Integer(integer) if integer % i128::from(step) == 0)
+            })
+    }
+
+    fn is_plain(&self) -> bool {
+        // Inside an untagged enum or a newtype, serde may round a large number to an infinite `f32`.
+        (self.is_integer || self.capacity.end().as_f64() == f64::MAX)
+            && self.range.contains(self.capacity.start())
+            && self.range.contains(self.capacity.end())
+            && self.multiple_of.is_none()
+            && self.excluded.is_none()
+    }
+}
+
+impl TextRule {
+    pub(super) fn is_free(&self) -> bool {
+        self.length.is_free() && self.pattern.is_none()
+    }
+
+    pub(super) fn allows(&self, text: &str) -> bool {
+        (self.length.is_free() || self.length.allows(text.chars().count()))
+            && self
+                .pattern
+                .as_ref()
+                .is_none_or(|pattern| pattern.is_match(text))
+    }
+}
+
+impl ObjectRule {
+    /// The fields, with their values, that mark this as one variant of a tagged enum.
+    pub(super) fn tags(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.fields.iter().filter_map(|field| match &field.rule {
+            Rule::Choice(values) if field.is_required && values.len() == 1 => {
+                Some((field.name.as_str(), values[0].as_str()?))
+            }
+            _ => None,
+        })
+    }
+
+    /// The name of the only field, if this is a variant of an externally tagged enum.
+    pub(super) fn wrapper(&self) -> Option<&str> {
+        match (self.fields.as_slice(), &self.others) {
+            ([field], Others::Denied) if field.is_required && self.patterns.is_empty() => {
+                Some(&field.name)
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Rule {
+    pub(super) fn is_plain(&self) -> bool {
+        match self {
+            Self::Any | Self::Null | Self::Bool => true,
+            Self::Number(number) => number.is_plain(),
+            Self::Text(text) => text.is_free(),
+            Self::List(list) => {
+                list.leading.is_empty()
+                    && list.length.is_free()
+                    && !list.is_set
+                    && list.items.is_plain()
+            }
+            Self::Nullable(inner) => inner.is_plain(),
+            Self::Choice(_) | Self::Object(_) | Self::Union(_) | Self::Named(_) => false,
+        }
+    }
+
+    pub(super) fn allows_null(&self) -> bool {
+        matches!(self, Self::Any | Self::Null | Self::Nullable(_))
+    }
+
+    /// Whether an empty string is a value, rather than a form field left alone.
+    pub(super) fn is_text(&self) -> bool {
+        match self {
+            Self::Any | Self::Text(_) => true,
+            Self::Choice(values) => values.iter().any(|value| value == ""),
+            Self::Nullable(inner) => inner.is_text(),
+            Self::Union(branches) => branches.iter().any(Self::is_text),
+            _ => false,
+        }
+    }
+
+    /// The values worth offering as completions.
+    pub(super) fn choices(&self) -> Vec<String> {
+        let spell = |value: &Value| {
+            value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from)
+        };
+        match self {
+            Self::Bool => vec!["true".into(), "false".into()],
+            Self::Choice(values) => values.iter().map(spell).collect(),
+            Self::Nullable(inner) => inner.choices(),
+            Self::Union(branches) => branches.iter().flat_map(Self::choices).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Completes the words "expected …".
+impl Display for Rule {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Any => out.write_str("any JSON value"),
+            Self::Null => out.write_str("null"),
+            Self::Bool => out.write_str("true or false"),
+            Self::Number(number) => number.fmt(out),
+            Self::Text(text) => {
+                out.write_str("a string")?;
+                text.length.describe(out, "character", "characters")?;
+                text.pattern
+                    .iter()
+                    .try_for_each(|pattern| write!(out, " matching {pattern}"))
+            }
+            Self::Choice(values) => match values.as_slice() {
+                [] => out.write_str("no value"),
+                [only] => only.fmt(out),
+                _ => write!(out, "one of {}", join(values, ", ")),
+            },
+            Self::List(list) => {
+                out.write_str("an array")?;
+                list.length.describe(out, "item", "items")?;
+                match (&list.items, list.leading.as_slice()) {
+                    (Self::Any | Self::Named(_), []) => Ok(()),
+                    (items, []) => write!(out, ", each item {items}"),
+                    (_, leading) => write!(out, " ({})", join(leading, "; ")),
+                }
+            }
+            Self::Object(object) => object.fmt(out),
+            Self::Nullable(inner) => inner.fmt(out),
+            Self::Union(branches) => out.write_str(&join(branches, ", or ")),
+            Self::Named(name) => write!(out, "a {name}"),
+        }
+    }
+}
+
+impl Display for NumberRule {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(if self.is_integer {
+            "an integer"
+        } else {
+            "a number"
+        })?;
+        if let (Bound::Included(min), Bound::Included(max)) = self.range {
+            write!(out, " from {min} to {max}")?;
+        } else {
+            match self.range.0 {
+                Bound::Included(min) => write!(out, " of at least {min}")?,
+                Bound::Excluded(min) => write!(out, " above {min}")?,
+                Bound::Unbounded => {}
+            }
+            match self.range.1 {
+                Bound::Included(max) => write!(out, " up to {max}")?,
+                Bound::Excluded(max) => write!(out, " below {max}")?,
+                Bound::Unbounded => {}
+            }
+        }
+        self.multiple_of
+            .iter()
+            .try_for_each(|step| write!(out, " divisible by {step}"))?;
+        self.excluded
+            .iter()
+            .try_for_each(|number| write!(out, " other than {number}"))
+    }
+}
+
+impl Display for ObjectRule {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("an object")?;
+        self.length.describe(out, "entry", "entries")?;
+        let tags = join(
+            self.tags()
+                .map(|(name, value)| format!("{name:?}: {value:?}")),
+            ", ",
+        );
+        if !tags.is_empty() {
+            write!(out, " with {tags}")
+        } else if !self.fields.is_empty() {
+            write!(
+                out,
+                " with {}",
+                join(
+                    self.fields.iter().map(|field| format!("`{}`", field.name)),
+                    ", "
+                )
+            )
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub(super) fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    let items: Vec<_> = items.into_iter().map(|item| item.to_string()).collect();
+    items.join(separator)
+}
