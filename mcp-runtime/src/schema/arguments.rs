@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 
-use super::decode::{Sink, decode, deserialize};
+use super::aliases::Sink;
+use super::decode::{decode, receive};
 use super::parameters::{Parameter, Parameters};
 use super::problems::{Path, Problems, unknown};
 
@@ -43,11 +44,7 @@ impl Parameters {
 impl<'a> Arguments<'a> {
     /// The value of the parameter at `index`, or `None` once its problems are recorded.
     pub fn take<T: DeserializeOwned>(&mut self, index: usize) -> Option<T> {
-        let mut value = None;
-        self.decode(index, &mut |json| {
-            deserialize(json).map(|decoded| value = Some(decoded))
-        });
-        value
+        receive(&mut |sink| self.decode(index, sink))
     }
 
     /// Whether the client gave a value. If not, the parameter's default applies.
@@ -101,7 +98,7 @@ impl<'a> Arguments<'a> {
         (parameter.is_required() || !(json == "null" || is_blank())).then_some(json)
     }
 
-    fn decode(&mut self, index: usize, sink: Sink<'_>) {
+    fn decode(&mut self, index: usize, sink: Sink<'_>) -> bool {
         let parameter = &self.parameters.list()[index];
         let (rules, path) = (
             parameter.rules(),
@@ -116,10 +113,12 @@ impl<'a> Arguments<'a> {
                 &mut self.problems,
                 sink,
             ),
-            None if !parameter.is_required() && sink("null").is_ok() => {}
-            None => self
-                .problems
-                .add(&path, &|| format!("missing; expected {}", rules.root)),
+            None if !parameter.is_required() && sink("null").is_ok() => true,
+            None => {
+                self.problems
+                    .add(&path, &|| format!("missing; expected {}", rules.root));
+                false
+            }
         }
     }
 }

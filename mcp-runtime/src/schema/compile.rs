@@ -142,7 +142,7 @@ impl Compiler<'_> {
         Ok(match name {
             "null" => Rule::Null,
             "boolean" => Rule::Bool,
-            "integer" | "number" => Rule::Number(number(schema, name == "integer")?),
+            "integer" | "number" => Rule::Number(Box::new(number(schema, name == "integer")?)),
             "string" => Rule::Text(TextRule {
                 length: length(schema, "minLength", "maxLength")?,
                 pattern: text(schema, "pattern").map(regex).transpose()?,

@@ -18,7 +18,7 @@ pub(super) enum Kind {
 /// Rests on the first byte of a token, never on white space.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor<'a> {
-    json: &'a str,
+    pub(super) json: &'a str,
     pub(super) at: usize,
 }
 

@@ -1,23 +1,30 @@
 //! Checks, repairs and deserialises one value.
 
+use std::cell::Cell;
+
 use serde::de::DeserializeOwned;
 
-use super::check::{Verdict, check};
+use super::aliases::{Aliases, Sink};
+use super::check::{Policy, Verdict, check};
 use super::cursor::{Cursor, Kind};
 use super::problems::{Path, Problems};
 use super::rule::Rules;
 
-/// Deserialises a text and keeps the value, so that only this is compiled for each type.
-pub(super) type Sink<'a> = &'a mut dyn FnMut(&str) -> serde_json::Result<()>;
-
-pub(super) fn deserialize<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
+fn deserialize<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
     // The message's own limit, which may be higher, has been applied.
     deserializer.disable_recursion_limit();
     T::deserialize(&mut deserializer)
 }
 
-/// Either gives `sink` a valid value or adds to `problems`.
+/// Runs `decode` with a sink for `T`. Only this little is compiled for each type.
+pub(super) fn receive<T: DeserializeOwned>(decode: &mut dyn FnMut(Sink<'_>) -> bool) -> Option<T> {
+    let value = Cell::new(None);
+    let is_valid = decode(&|json| deserialize(json).map(|decoded| value.set(Some(decoded))));
+    value.into_inner().filter(|_| is_valid)
+}
+
+/// Either gives `sink` a valid value, last of all, and returns true, or adds to `problems`.
 pub(super) fn decode(
     rules: &Rules,
     json: &str,
@@ -25,24 +32,30 @@ pub(super) fn decode(
     path: &Path<'_>,
     problems: &mut Problems,
     sink: Sink<'_>,
-) {
+) -> bool {
     if rules.is_plain && sink(json).is_ok() {
-        return;
+        return true;
     }
+    let policy = Policy {
+        rules,
+        allow_unknown,
+        aliases: Aliases::new(sink),
+    };
     let repaired;
-    let json = match check(rules, json, allow_unknown, path, problems) {
+    let json = match check(&policy, json, path, problems) {
         Verdict::Valid => json,
-        Verdict::Refused => return,
+        Verdict::Refused => return false,
         Verdict::Repaired(text) => {
             // A repair can make two items of a set equal.
-            if let Verdict::Refused = check(rules, &text, allow_unknown, path, problems) {
-                return;
+            if let Verdict::Refused = check(&policy, &text, path, problems) {
+                return false;
             }
             repaired = text;
             &repaired
         }
     };
-    if let Err(error) = sink(json) {
+    let outcome = sink(json);
+    if let Err(error) = &outcome {
         // What only the type itself knows, such as the form of a date.
         let message = error.to_string();
         let position = format!(" at line {} column {}", error.line(), error.column());
@@ -55,6 +68,7 @@ pub(super) fn decode(
             problems.add(path, &|| message.into())
         });
     }
+    outcome.is_ok()
 }
 
 /// Reports the path of the innermost value that holds the byte before `offset`.

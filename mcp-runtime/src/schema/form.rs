@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::compile::compile;
-use super::decode::{decode, deserialize};
+use super::decode::{decode, receive};
 use super::portable::make_portable;
 use super::problems::{Path, Problems};
 use super::rule::{Field, Others, Rule, Rules};
@@ -49,16 +49,9 @@ impl Form {
 
     /// Reads the user's answer. Constraints that the form could not show are enforced too.
     pub(crate) fn decode<T: DeserializeOwned>(&self, content: &Value) -> Result<T, String> {
-        let (mut value, mut problems) = (None, Problems::default());
-        let mut sink = |json: &str| deserialize(json).map(|decoded| value = Some(decoded));
-        decode(
-            &self.rules,
-            &self.filled_in(content),
-            true,
-            &Path::Root,
-            &mut problems,
-            &mut sink,
-        );
+        let (json, mut problems) = (self.filled_in(content), Problems::default());
+        let value =
+            receive(&mut |sink| decode(&self.rules, &json, true, &Path::Root, &mut problems, sink));
         problems.into_result()?;
         value.ok_or_else(|| "the answer could not be read".into())
     }

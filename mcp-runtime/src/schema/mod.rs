@@ -3,6 +3,7 @@
 //! A type's schema is used twice: `portable` rewrites it for hosts, and `compile` turns it into
 //! the `rule`s by which `check` finds and repairs what serde would miss or refuse.
 
+mod aliases;
 mod arguments;
 mod check;
 mod compile;

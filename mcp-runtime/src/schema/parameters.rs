@@ -9,7 +9,8 @@ use schemars::SchemaGenerator;
 use schemars::generate::Contract;
 use serde_json::Value;
 
-use super::check::check;
+use super::aliases::Aliases;
+use super::check::{Policy, check};
 use super::compile::compile;
 use super::constraints::Constraints;
 use super::number::narrow;
@@ -140,13 +141,12 @@ impl Parameter {
             }
             if !ty.rules.is_plain {
                 let mut problems = Problems::default();
-                check(
-                    &ty.rules,
-                    &default.to_string(),
-                    true,
-                    &Path::Root,
-                    &mut problems,
-                );
+                let policy = Policy {
+                    rules: &ty.rules,
+                    allow_unknown: true,
+                    aliases: Aliases::new(&|_| Ok(())),
+                };
+                check(&policy, &default.to_string(), &Path::Root, &mut problems);
                 problems
                     .into_result()
                     .map_err(|error| format!("the default is not allowed: {error}"))?;

@@ -47,6 +47,14 @@ pub(super) fn make_portable(schema: &mut Object, contract: &Contract) {
     if text(schema, "type") == Some("array") && !schema.contains_key("prefixItems") {
         schema.entry("items").or_insert(true.into());
     }
+    // The empty branch that makes a flattened enum optional is no `Value`.
+    if text(schema, "type") == Some("object")
+        && let Some(Value::Array(branches)) = schema.get_mut("anyOf")
+    {
+        for branch in branches.iter_mut().filter_map(Value::as_object_mut) {
+            branch.entry("type").or_insert("object".into());
+        }
+    }
     rewrite_children(schema, contract);
     add_tuple_items(schema);
     if !is_typed {

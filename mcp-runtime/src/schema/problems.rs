@@ -95,20 +95,18 @@ pub(crate) fn nearest<'a>(
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
     const MAX_NAME: usize = 256;
-    const MIN_SIMILARITY: f64 = 0.75;
+    const MIN_FRAGMENT: usize = 3;
     if name.len() > MAX_NAME {
         return None;
     }
     let name = name.to_lowercase();
-    candidates
-        .into_iter()
-        .map(|candidate| {
-            (
-                strsim::jaro_winkler(&name, &candidate.to_lowercase()),
-                candidate,
-            )
-        })
-        .filter(|(similarity, _)| *similarity >= MIN_SIMILARITY)
-        .min_by(|left, right| right.0.total_cmp(&left.0))
-        .map(|(_, candidate)| candidate)
+    let close = candidates.into_iter().filter_map(|candidate| {
+        let lower = candidate.to_lowercase();
+        let edits = strsim::osa_distance(&name, &lower);
+        let is_slip = edits * 3 <= name.len().max(lower.len());
+        let is_fragment = name.len().min(lower.len()) >= MIN_FRAGMENT
+            && (name.contains(&lower) || lower.contains(&name));
+        (is_slip || is_fragment).then_some((edits, candidate))
+    });
+    close.min().map(|(_, candidate)| candidate)
 }

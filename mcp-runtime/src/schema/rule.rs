@@ -1,6 +1,6 @@
 //! What a schema demands of a value, and how to say so.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display};
 use std::ops::{Bound, RangeBounds, RangeInclusive};
 
@@ -21,7 +21,7 @@ pub(super) enum Rule {
     Any,
     Null,
     Bool,
-    Number(NumberRule),
+    Number(Box<NumberRule>),
     Text(TextRule),
     Choice(Vec<Value>),
     List(Box<ListRule>),
@@ -141,6 +141,19 @@ impl TextRule {
 }
 
 impl ObjectRule {
+    /// The rule for a member that is not a field, if one may be there.
+    pub(super) fn entry(&self, key: &str) -> Option<&Rule> {
+        match (
+            self.patterns
+                .iter()
+                .find(|(pattern, _)| pattern.is_match(key)),
+            &self.others,
+        ) {
+            (Some((_, rule)), _) | (None, Others::Entries(rule)) => Some(rule),
+            _ => None,
+        }
+    }
+
     /// The fields, with their values, that mark this as one variant of a tagged enum.
     pub(super) fn tags(&self) -> impl Iterator<Item = (&str, &str)> {
         self.fields.iter().filter_map(|field| match &field.rule {
@@ -242,7 +255,14 @@ impl Display for Rule {
             }
             Self::Object(object) => object.fmt(out),
             Self::Nullable(inner) => inner.fmt(out),
-            Self::Union(branches) => out.write_str(&join(branches, ", or ")),
+            Self::Union(branches) => {
+                // Two flattened enums multiply into branches that read the same.
+                let mut seen = BTreeSet::new();
+                let distinct = branches
+                    .iter()
+                    .filter(|branch| seen.insert(branch.to_string()));
+                out.write_str(&join(distinct, ", or "))
+            }
             Self::Named(name) => write!(out, "a {name}"),
         }
     }

@@ -1,0 +1,95 @@
+//! Learns of `#[serde(alias)]`, which no schema shows, from the errors that the type gives.
+
+use std::cell::RefCell;
+
+use super::rule::{ObjectRule, Rule};
+
+/// Deserialises a text as the parameter's type.
+pub(super) type Sink<'a> = &'a dyn Fn(&str) -> serde_json::Result<()>;
+
+/// The whole value, with the given text in place of the part in doubt.
+type Probe<'a> = &'a dyn Fn(&str) -> Option<String>;
+
+/// Each probe decodes the whole value, so a client must not choose how many there are.
+const MAX_PROBES: usize = 16;
+
+pub(super) struct Aliases<'a> {
+    sink: Sink<'a>,
+    answers: RefCell<Vec<Answer>>,
+}
+
+struct Answer {
+    rule: *const (),
+    key: String,
+    error: String,
+}
+
+impl<'a> Aliases<'a> {
+    pub(super) fn new(sink: Sink<'a>) -> Self {
+        Self {
+            sink,
+            answers: RefCell::default(),
+        }
+    }
+
+    /// The index of the field that `key` stands for. Shown the member twice, serde names the field.
+    pub(super) fn field(
+        &self,
+        object: &ObjectRule,
+        key: &str,
+        doubled: &dyn Fn() -> Option<String>,
+    ) -> Option<usize> {
+        self.ask(std::ptr::from_ref(object).cast(), key, doubled, |error| {
+            let (name, _) = error.strip_prefix("duplicate field `")?.split_once('`')?;
+            object.fields.iter().position(|field| field.name == name)
+        })
+    }
+
+    /// Whether `word` names a variant. Shown one that does not, serde lists all that do.
+    pub(super) fn is_variant(&self, choice: &Rule, word: &str, probe: Probe<'_>) -> bool {
+        let found = self.ask(
+            std::ptr::from_ref(choice).cast(),
+            "",
+            &|| probe(r#""\u0000""#),
+            |error| {
+                let names = error.strip_prefix("unknown variant `\0`")?;
+                names
+                    .split('`')
+                    .skip(1)
+                    .step_by(2)
+                    .position(|name| name == word)
+            },
+        );
+        found.is_some()
+    }
+
+    fn ask(
+        &self,
+        rule: *const (),
+        key: &str,
+        probe: &dyn Fn() -> Option<String>,
+        read: impl Fn(&str) -> Option<usize>,
+    ) -> Option<usize> {
+        let mut answers = self.answers.borrow_mut();
+        if let Some(answer) = answers
+            .iter()
+            .find(|answer| answer.rule == rule && answer.key == key)
+        {
+            return read(&answer.error);
+        }
+        if answers.len() == MAX_PROBES {
+            return None;
+        }
+        let error = (self.sink)(&probe()?)
+            .err()
+            .map(|error| error.to_string())
+            .unwrap_or_default();
+        let found = read(&error);
+        answers.push(Answer {
+            rule,
+            key: key.into(),
+            error,
+        });
+        found
+    }
+}

@@ -1,0 +1,278 @@
+//! One pass over a value's text, which finds its problems and the edits that would repair it.
+
+mod list;
+mod object;
+mod union;
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use serde::de::IgnoredAny;
+use serde_json::Value;
+
+use self::union::Trial;
+use super::aliases::Aliases;
+use super::cursor::{Cursor, Kind, unquote};
+use super::number::{Number, is_plain_integer, whole};
+use super::problems::{Path, Problems, excerpt};
+use super::rule::{NumberRule, Rule, Rules};
+
+/// JSON inside a string escaped the limit on the message's nesting, so it has its own.
+const MAX_EMBEDDED_DEPTH: usize = 64;
+/// How many times JSON may be wrapped in a string that is itself in such JSON.
+const MAX_EMBEDDINGS: usize = 2;
+
+/// A value either is valid, or can be repaired, or has had its problems recorded.
+pub(super) enum Verdict {
+    Valid,
+    Repaired(String),
+    Refused,
+}
+
+/// How to judge one value.
+pub(super) struct Policy<'a> {
+    pub(super) rules: &'a Rules,
+    pub(super) allow_unknown: bool,
+    pub(super) aliases: Aliases<'a>,
+}
+
+pub(super) fn check(
+    policy: &Policy<'_>,
+    json: &str,
+    path: &Path<'_>,
+    problems: &mut Problems,
+) -> Verdict {
+    if !policy.rules.named.is_empty() && union::is_too_ambiguous(policy, json) {
+        problems.add(path, &|| {
+            "is nested too deeply to tell its variants apart".into()
+        });
+        return Verdict::Refused;
+    }
+    let mut checker = Checker::new(policy, json, Some(problems));
+    checker.value(&policy.rules.root, path);
+    match checker.faults {
+        Faults { problems: 1.., .. } => Verdict::Refused,
+        Faults { edits: 1.., .. } => Verdict::Repaired(checker.edited_up_to(json.len())),
+        _ => Verdict::Valid,
+    }
+}
+
+/// Ordered so that the better branch of a union is the lesser.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Faults {
+    problems: usize,
+    edits: usize,
+}
+
+impl Faults {
+    fn add(&mut self, other: Self) {
+        self.problems += other.problems;
+        self.edits += other.edits;
+    }
+}
+
+struct Checker<'a> {
+    policy: &'a Policy<'a>,
+    cursor: Cursor<'a>,
+    embeddings: usize,
+    faults: Faults,
+    /// How many values would have been visited without `trials`.
+    steps: usize,
+    /// `None` while a branch is on trial, when faults are only counted.
+    problems: Option<&'a mut Problems>,
+    edits: Vec<(Range<usize>, String)>,
+    /// The best branch by union and position, without which nested unions take exponential time.
+    trials: Option<HashMap<(*const Rule, usize), Trial<'a>>>,
+}
+
+impl<'a> Checker<'a> {
+    fn new(policy: &'a Policy<'a>, json: &'a str, problems: Option<&'a mut Problems>) -> Self {
+        Self {
+            policy,
+            cursor: Cursor::new(json),
+            embeddings: 0,
+            faults: Faults::default(),
+            steps: 0,
+            problems,
+            edits: Vec::new(),
+            trials: None,
+        }
+    }
+
+    fn problem(&mut self, path: &Path<'_>, message: &dyn Fn() -> String) {
+        self.faults.problems += 1;
+        if let Some(problems) = &mut self.problems {
+            problems.add(path, message);
+        }
+    }
+
+    fn mismatch(&mut self, rule: &Rule, token: &str, path: &Path<'_>) {
+        self.problem(path, &|| format!("expected {rule}, got {}", excerpt(token)));
+    }
+
+    /// Replaces the text from `start` up to the cursor.
+    fn edit(&mut self, start: usize, replacement: String) {
+        self.faults.edits += 1;
+        if self.problems.is_some() {
+            self.edits.push((start..self.cursor.at, replacement));
+        }
+    }
+
+    fn edited_up_to(&self, end: usize) -> String {
+        let json = self.cursor.json;
+        let mut edited = String::with_capacity(json.len());
+        let mut copied = 0;
+        for (range, replacement) in &self.edits {
+            edited.extend([&json[copied..range.start], replacement]);
+            copied = range.end;
+        }
+        edited + &json[copied..end]
+    }
+
+    /// The type sees neither what is inside a string nor which branch is on trial.
+    fn can_probe(&self) -> bool {
+        self.problems.is_some() && self.embeddings == 0
+    }
+
+    /// The whole value, as repaired so far, with `replacement` at `range`.
+    fn spliced(&self, range: Range<usize>, replacement: &str) -> String {
+        self.edited_up_to(range.start) + replacement + &self.cursor.json[range.end..]
+    }
+
+    fn resolve(&self, rule: &'a Rule) -> &'a Rule {
+        match rule {
+            Rule::Named(name) => self.policy.rules.named.get(name).unwrap_or(rule),
+            _ => rule,
+        }
+    }
+
+    /// Checks the value at the cursor, and steps over it.
+    fn value(&mut self, rule: &'a Rule, path: &Path<'_>) {
+        self.steps = self.steps.saturating_add(1);
+        let rule = self.resolve(rule);
+        match (rule, self.cursor.kind()) {
+            (Rule::Any, _)
+            | (Rule::Null | Rule::Nullable(_), Kind::Null)
+            | (Rule::Bool, Kind::Bool) => {
+                self.cursor.value();
+            }
+            (Rule::Nullable(inner), _) => self.value(inner, path),
+            (Rule::Number(number), Kind::Number) => self.number(number, path),
+            (Rule::Text(text), Kind::Text) => {
+                let token = self.cursor.value();
+                if !text.is_free() && !unquote(token).is_some_and(|said| text.allows(&said)) {
+                    self.mismatch(rule, token, path);
+                }
+            }
+            (Rule::Choice(values), _) => self.choice(rule, values, path),
+            (Rule::List(list), Kind::List) => self.list(rule, list, path),
+            (Rule::Object(object), Kind::Object) => self.object(object, path),
+            (Rule::Union(branches), _) => self.union(rule, branches, path),
+            _ => self.other_type(rule, path),
+        }
+    }
+
+    /// A value of the wrong type is repaired if it is a string that holds the right one.
+    fn other_type(&mut self, rule: &'a Rule, path: &Path<'_>) {
+        let start = self.cursor.at;
+        let token = self.cursor.value();
+        let embedded = unquote(token)
+            .filter(|_| self.embeddings < MAX_EMBEDDINGS)
+            .map(|said| {
+                ["true", "false"]
+                    .into_iter()
+                    .find(|word| said.eq_ignore_ascii_case(word))
+                    .map_or(said, Into::into)
+            });
+        let Some(json) = embedded.filter(|json| self.is_embedded(rule, json)) else {
+            return self.mismatch(rule, token, path);
+        };
+        let mut inner = Checker::new(self.policy, &json, self.problems.as_deref_mut());
+        inner.embeddings = self.embeddings + 1;
+        inner.value(rule, path);
+        let (faults, repaired) = (inner.faults, inner.edited_up_to(json.len()));
+        self.steps = self.steps.saturating_add(inner.steps);
+        self.faults.add(faults);
+        self.edit(start, repaired);
+    }
+
+    fn is_embedded(&self, rule: &'a Rule, json: &str) -> bool {
+        let cursor = Cursor::new(json);
+        serde_json::from_str::<IgnoredAny>(json).is_ok()
+            && !matches!(cursor.kind(), Kind::Text | Kind::Null)
+            && cursor.depth() <= MAX_EMBEDDED_DEPTH
+            && self.fits(rule, cursor)
+    }
+
+    fn number(&mut self, rule: &NumberRule, path: &Path<'_>) {
+        let start = self.cursor.at;
+        let token = self.cursor.value();
+        let expected = || format!("expected {rule}, got {}", excerpt(token));
+        let number = if !rule.is_integer || is_plain_integer(token) {
+            Number::parse(token)
+        } else if let Some(digits) = whole(token) {
+            let number = Number::parse(&digits);
+            self.edit(start, digits);
+            number
+        } else {
+            return self.problem(path, &expected);
+        };
+        if !rule.allows(number) {
+            self.problem(path, &expected);
+        } else if !rule.capacity.contains(&number) {
+            let (min, max) = (rule.capacity.start(), rule.capacity.end());
+            self.problem(path, &|| {
+                format!("{}, which is outside {min} to {max}", expected())
+            });
+        }
+    }
+
+    fn choice(&mut self, rule: &'a Rule, values: &[Value], path: &Path<'_>) {
+        let start = self.cursor;
+        let token = self.cursor.value();
+        let repair = if let Some(said) = unquote(token) {
+            if values.iter().any(|value| *value == *said) {
+                return;
+            }
+            let mut alike = values.iter().filter(|value| {
+                value
+                    .as_str()
+                    .is_some_and(|value| same_letters(value, &said))
+            });
+            let only = alike.next().filter(|_| alike.next().is_none());
+            let probe = |text: &str| {
+                self.can_probe()
+                    .then(|| self.spliced(start.at..self.cursor.at, text))
+            };
+            if only.is_none() && self.policy.aliases.is_variant(rule, &said, &probe) {
+                return;
+            }
+            only
+        } else if start.kind() == Kind::Number {
+            let number = Number::parse(whole(token).as_deref().unwrap_or(token));
+            let equal = values
+                .iter()
+                .find(|value| Number::of(value) == Some(number));
+            if equal.is_some_and(|value| value.is_f64() || is_plain_integer(token)) {
+                return;
+            }
+            equal
+        } else if serde_json::from_str(token).is_ok_and(|given| values.contains(&given)) {
+            return;
+        } else {
+            None
+        };
+        if let Some(value) = repair {
+            self.edit(start.at, value.to_string());
+        } else {
+            self.cursor = start;
+            self.other_type(rule, path);
+        }
+    }
+}
+
+fn same_letters(left: &str, right: &str) -> bool {
+    left.chars()
+        .flat_map(char::to_lowercase)
+        .eq(right.chars().flat_map(char::to_lowercase))
+}
