@@ -67,9 +67,15 @@ impl<'a> Cursor<'a> {
 
     /// Reads a member's name and steps to its value.
     pub(super) fn key(&mut self) -> Cow<'a, str> {
-        let token = self.value();
+        let start = self.at;
+        let has_escapes = self.skip_string();
+        let token = &self.json[start..self.at];
+        self.advance(0);
         self.advance(1);
-        unquote(token).unwrap_or(Cow::Borrowed(token))
+        match has_escapes {
+            true => unquote(token).unwrap_or(token.into()),
+            false => token[1..token.len() - 1].into(),
+        }
     }
 
     /// The cursor at the value of this object's member `name`.
@@ -88,7 +94,7 @@ impl<'a> Cursor<'a> {
     pub(super) fn value(&mut self) -> &'a str {
         let start = self.at;
         match self.kind() {
-            Kind::Text => self.skip_string(),
+            Kind::Text => _ = self.skip_string(),
             Kind::List | Kind::Object => _ = self.skip_nested(),
             _ => {
                 while self
@@ -117,19 +123,27 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    fn skip_string(&mut self) {
-        let bytes = self.json.as_bytes();
+    /// Says whether the string had escapes.
+    fn skip_string(&mut self) -> bool {
+        // Most strings end before a vectorised search would have started.
+        const SHORT: usize = 16;
+        let mut has_escapes = false;
         self.at += 1;
-        while let Some(offset) = bytes
-            .get(self.at..)
-            .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+        while let Some(rest) = self.json.as_bytes().get(self.at..)
+            && let Some(offset) = rest
+                .iter()
+                .take(SHORT)
+                .position(|byte| matches!(byte, b'"' | b'\\'))
+                .or_else(|| memchr::memchr2(b'"', b'\\', rest))
         {
             self.at += offset + 1;
-            if bytes[self.at - 1] == b'"' {
-                return;
+            if rest[offset] == b'"' {
+                break;
             }
             self.at += 1;
+            has_escapes = true;
         }
+        has_escapes
     }
 
     fn skip_nested(&mut self) -> usize {

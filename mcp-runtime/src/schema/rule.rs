@@ -116,6 +116,18 @@ impl NumberRule {
             })
     }
 
+    /// Spares parsing a float twice: without an exponent, a short one fits even an `f32`.
+    pub(super) fn allows_at_a_glance(&self, token: &str) -> bool {
+        const F32_DIGITS: usize = 38;
+        !self.is_integer
+            && matches!(
+                (self.range, self.excluded),
+                ((Bound::Unbounded, Bound::Unbounded), None)
+            )
+            && token.len() <= F32_DIGITS
+            && !token.bytes().any(|byte| matches!(byte, b'e' | b'E'))
+    }
+
     fn is_plain(&self) -> bool {
         // Inside an untagged enum or a newtype, serde may round a large number to an infinite `f32`.
         (self.is_integer || self.capacity.end().as_f64() == f64::MAX)

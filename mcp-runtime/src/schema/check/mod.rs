@@ -207,6 +207,9 @@ impl<'a> Checker<'a> {
     fn number(&mut self, rule: &NumberRule, path: &Path<'_>) {
         let start = self.cursor.at;
         let token = self.cursor.value();
+        if rule.allows_at_a_glance(token) {
+            return;
+        }
         let expected = || format!("expected {rule}, got {}", excerpt(token));
         let number = if !rule.is_integer || is_plain_integer(token) {
             Number::parse(token)
