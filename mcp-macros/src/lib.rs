@@ -1,1 +1,109 @@
-//! The attribute macros of `mcp-runtime`.
+//! The attribute macros of `mcp-runtime`. Depend on that crate, which re-exports them.
+//!
+//! A function is parsed into a `model`, checked by `validate`, and turned into code by `expand`.
+//! After an error the item is still emitted, so that one mistake gives one message.
+
+mod attr;
+mod docs;
+mod errors;
+mod expand;
+mod model;
+mod template;
+mod types;
+mod validate;
+
+use attr::Kind;
+use errors::Errors;
+use proc_macro::TokenStream;
+use quote::ToTokens;
+
+/// Makes a function a tool that a model can call. It stays an ordinary function.
+///
+/// The doc comment is the tool's description, and a doc comment on a parameter is that argument's.
+/// A parameter of the type `State<T>`, `Context`, `Ask` or `ServerHandle` is supplied by the server.
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `name`, `title`, `description`, `icon` | as the client sees them |
+/// | `read_only`, `destructive`, `idempotent`, `open_world` | hints for the host; bare or `= bool` |
+/// | `timeout = "20s"` | fail a call that takes longer |
+/// | `allow_unknown` | ignore arguments and fields that the function does not have |
+/// | `task`, `task = "required"` | run a call as a task that the client polls |
+/// | `ui = "ui://…"` | show the result in that MCP App |
+/// | `scopes("a", "b")` | only for callers who hold all of these |
+/// | `expose_errors` | send the text of every error to the client |
+/// | `crate = "path"` | where `mcp_runtime` is, if it was renamed |
+///
+/// | `#[arg(…)]` on a parameter | Meaning |
+/// |---|---|
+/// | `default`, `default = value` | the argument may be left out |
+/// | `rename = "name"` | its name for the client |
+/// | `range(min = …, max = …)`, `length(min = …, max = …, equal = …)`, `pattern = "regex"` | checked before the call |
+/// | `ask = "Delete {path}?"` | asked of the user, as a `Confirm` or a form, before the body starts |
+/// | `header`, `header = "Name"` | mirrored in the HTTP header `Mcp-Param-Name` |
+#[proc_macro_attribute]
+pub fn mcp_tool(options: TokenStream, item: TokenStream) -> TokenStream {
+    component(Kind::Tool, options, item)
+}
+
+/// Makes a function a resource: `#[mcp_resource("notes://{id}")]`.
+///
+/// The URI may hold the variables `{name}`, `{+path}` and `{?a,b}`, each with a parameter of that
+/// name. The function returns text, bytes, or data that is sent as JSON; `None` means "not found".
+///
+/// It takes `name`, `title`, `description`, `icon`, `scopes`, `expose_errors` and `crate` as
+/// [`macro@mcp_tool`] does, and:
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `mime_type = "…"` | the format, by default from the return type |
+/// | `ttl = "5m"` | how long a client may reuse what it has read |
+/// | `list = function` | enumerates a template's resources, a `Page` at a time |
+/// | `#[arg(complete = function)]` | suggests values for a variable |
+/// | `#[arg(unchecked_path)]` | lets a variable hold `..` or an absolute path |
+#[proc_macro_attribute]
+pub fn mcp_resource(options: TokenStream, item: TokenStream) -> TokenStream {
+    component(Kind::Resource, options, item)
+}
+
+/// Makes a function a prompt that a user can pick. It returns text, a `Message` or several.
+///
+/// It takes `name`, `title`, `description`, `icon`, `scopes`, `expose_errors` and `crate` as
+/// [`macro@mcp_tool`] does. `#[arg(complete = function)]` suggests values for an argument; an
+/// enum's are suggested without it.
+#[proc_macro_attribute]
+pub fn mcp_prompt(options: TokenStream, item: TokenStream) -> TokenStream {
+    component(Kind::Prompt, options, item)
+}
+
+/// Derives `Serialize`, `Deserialize` and `JsonSchema`, with no need to depend on serde or schemars.
+/// Their attributes work as usual, below this one.
+///
+/// `#[mcp_type(input)]` leaves out `Serialize`, and `#[mcp_type(output)]` leaves out `Deserialize`.
+#[proc_macro_attribute]
+pub fn mcp_type(options: TokenStream, item: TokenStream) -> TokenStream {
+    expand::data_type(options.into(), item.into()).into()
+}
+
+fn component(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream {
+    let Ok(mut function) = syn::parse::<syn::ItemFn>(item.clone()) else {
+        let message = format!(
+            "#[{}] goes on a free function with a body",
+            kind.attribute()
+        );
+        let mut code =
+            syn::Error::new(proc_macro2::Span::call_site(), message).into_compile_error();
+        code.extend([proc_macro2::TokenStream::from(item)]);
+        return code.into();
+    };
+    let mut errors = Errors::default();
+    let model = model::Function::take(kind, options.into(), &mut function, &mut errors);
+    validate::function(&model, &function.sig, &mut errors);
+    let mut code = function.into_token_stream();
+    code.extend(
+        errors
+            .into_code()
+            .unwrap_or_else(|| expand::component(&model)),
+    );
+    code.into()
+}

@@ -1,0 +1,172 @@
+//! An annotated function, as the later stages need it.
+
+use crate::attr::{Kind, Options};
+use crate::errors::Errors;
+use crate::types::{self, Passing};
+use crate::{docs, template};
+use proc_macro2::{Ident, Span, TokenStream};
+use syn::ext::IdentExt;
+use syn::parse::{ParseStream, Parser};
+use syn::{Attribute, FnArg, ItemFn, LitStr, Pat, PatType, ReturnType, Token, Type};
+
+pub(crate) struct Function {
+    pub(crate) kind: Kind,
+    pub(crate) ident: Ident,
+    pub(crate) is_async: bool,
+    pub(crate) options: Options,
+    pub(crate) description: Option<TokenStream>,
+    pub(crate) uri: Option<LitStr>,
+    /// The URI's variables. `None` if it is not a resource, or an error has been reported.
+    pub(crate) variables: Option<Vec<String>>,
+    pub(crate) parameters: Vec<Parameter>,
+    pub(crate) returns: Option<Type>,
+}
+
+pub(crate) struct Parameter {
+    pub(crate) pattern: Pat,
+    /// `None` if the pattern is not a plain name.
+    pub(crate) ident: Option<Ident>,
+    pub(crate) ty: Type,
+    pub(crate) owned: TokenStream,
+    pub(crate) passing: Passing,
+    pub(crate) options: Options,
+    pub(crate) description: Option<TokenStream>,
+}
+
+impl Function {
+    /// Takes the attributes off the parameters, where the compiler would refuse them.
+    pub(crate) fn take(
+        kind: Kind,
+        tokens: TokenStream,
+        item: &mut ItemFn,
+        errors: &mut Errors,
+    ) -> Self {
+        let (uri, tokens) = if kind == Kind::Resource {
+            split_uri(tokens, errors)
+        } else {
+            (None, tokens)
+        };
+        let mut options = Options::default();
+        options.read(
+            tokens,
+            &kind.options(),
+            &format!("#[{}]", kind.attribute()),
+            errors,
+        );
+        let variables = uri.as_ref().and_then(|uri| {
+            errors.keep(
+                template::variables(&uri.value()).map_err(|why| syn::Error::new(uri.span(), why)),
+            )
+        });
+
+        let errors_before = errors.count();
+        let typed = item.sig.inputs.iter_mut().filter_map(|input| {
+            if let FnArg::Typed(typed) = input {
+                Some(typed)
+            } else {
+                None
+            }
+        });
+        let parameters = typed
+            .map(|typed| Parameter::take(kind, typed, errors))
+            .collect();
+        Self {
+            kind,
+            ident: item.sig.ident.clone(),
+            is_async: item.sig.asyncness.is_some(),
+            options,
+            description: docs::description(&item.attrs),
+            uri,
+            // A `rename` that could not be read would look like a missing parameter.
+            variables: variables.filter(|_| errors.count() == errors_before),
+            parameters,
+            returns: if let ReturnType::Type(_, ty) = &item.sig.output {
+                Some((**ty).clone())
+            } else {
+                None
+            },
+        }
+    }
+
+    pub(crate) fn name(&self) -> String {
+        self.options
+            .text("name")
+            .map_or_else(|| self.ident.unraw().to_string(), LitStr::value)
+    }
+
+    pub(crate) fn has_variable(&self, name: &str) -> bool {
+        self.variables
+            .iter()
+            .flatten()
+            .any(|variable| variable == name)
+    }
+}
+
+fn split_uri(tokens: TokenStream, errors: &mut Errors) -> (Option<LitStr>, TokenStream) {
+    let split = |input: ParseStream<'_>| {
+        let uri = input.parse()?;
+        input.parse::<Option<Token![,]>>()?;
+        Ok((Some(uri), input.parse()?))
+    };
+    let missing = |_| {
+        syn::Error::new(
+            Span::call_site(),
+            "the URI comes first: #[mcp_resource(\"notes://{id}\")]",
+        )
+    };
+    errors
+        .keep(split.parse2(tokens).map_err(missing))
+        .unwrap_or_default()
+}
+
+impl Parameter {
+    fn take(kind: Kind, typed: &mut PatType, errors: &mut Errors) -> Self {
+        let is_arg = |attribute: &Attribute| attribute.path().is_ident("arg");
+        let mut options = Options::default();
+        for attribute in typed.attrs.iter().filter(|attribute| is_arg(attribute)) {
+            match attribute.meta.require_list() {
+                Ok(list) => options.read(
+                    list.tokens.clone(),
+                    &kind.argument_options(),
+                    &format!("#[arg] in #[{}]", kind.attribute()),
+                    errors,
+                ),
+                Err(_) => errors.add(
+                    attribute,
+                    "put the options in parentheses: #[arg(default = 1)]",
+                ),
+            }
+        }
+        let description = docs::description(&typed.attrs);
+        typed
+            .attrs
+            .retain(|attribute| !is_arg(attribute) && !docs::is_doc(attribute));
+        let (owned, passing) = types::owned(&typed.ty);
+        let ident = if let Pat::Ident(binding) = &*typed.pat {
+            Some(binding.ident.clone())
+        } else {
+            None
+        };
+        Self {
+            pattern: (*typed.pat).clone(),
+            ident,
+            ty: (*typed.ty).clone(),
+            owned,
+            passing,
+            options,
+            description,
+        }
+    }
+
+    /// The name that the client uses.
+    pub(crate) fn name(&self) -> Option<String> {
+        self.options
+            .text("rename")
+            .map(LitStr::value)
+            .or_else(|| Some(self.ident.as_ref()?.unraw().to_string()))
+    }
+
+    pub(crate) fn question(&self) -> Option<&LitStr> {
+        self.options.text("ask")
+    }
+}
