@@ -16,7 +16,7 @@ use serde_json::Value;
 /// assert!(caller.has_scope("notes:read"));
 /// assert!(!caller.has_scope("notes:write"));
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Caller {
     subject: String,
     scopes: BTreeSet<String>,

@@ -10,5 +10,5 @@ mod resource;
 mod verifier;
 
 pub use config::Auth;
-pub(crate) use gate::{Gate, Refusal};
+pub(crate) use gate::Gate;
 pub use verifier::{AuthError, Verifier};

@@ -19,7 +19,7 @@ pub(crate) enum Source {
 }
 
 /// What a client sent for a function's parameters, and what is wrong with it so far.
-pub struct Arguments<'a> {
+pub(crate) struct Arguments<'a> {
     parameters: &'a Parameters,
     supplied: &'a [(Cow<'a, str>, &'a RawValue)],
     source: Source,
@@ -43,7 +43,7 @@ impl Parameters {
 
 impl<'a> Arguments<'a> {
     /// The value of the parameter at `index`, or `None` once its problems are recorded.
-    pub fn take<T: DeserializeOwned>(&mut self, index: usize) -> Option<T> {
+    pub(crate) fn take<T: DeserializeOwned>(&mut self, index: usize) -> Option<T> {
         receive(&mut |sink| self.decode(index, sink))
     }
 

@@ -7,7 +7,7 @@ use super::type_info::{Object, text};
 
 /// Limits on one parameter, which are both sent in its schema and enforced.
 #[derive(Clone, Debug, Default)]
-pub struct Constraints {
+pub(crate) struct Constraints {
     /// The least number allowed.
     pub minimum: Option<Value>,
     /// The greatest number allowed.

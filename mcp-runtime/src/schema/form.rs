@@ -11,7 +11,8 @@ use super::problems::{Path, Problems};
 use super::rule::{Field, Others, Rule, Rules};
 use super::type_info::{Object, TypeInfo, into_object, list, text};
 
-pub(crate) struct Form {
+/// The flat schema that a user is asked to fill in.
+pub struct Form {
     schema: Value,
     rules: Rules,
 }

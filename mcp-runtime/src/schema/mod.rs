@@ -20,12 +20,12 @@ mod problems;
 mod rule;
 mod type_info;
 
-pub use arguments::Arguments;
+pub(crate) use arguments::Arguments;
 pub(crate) use arguments::Source;
-pub use constraints::Constraints;
+pub(crate) use constraints::Constraints;
 pub(crate) use finite::to_json;
-pub(crate) use form::Form;
+pub use form::Form;
 pub(crate) use output::{OutputSchema, output_schema};
-pub(crate) use parameters::{Parameter, ParameterSpec, Parameters};
+pub(crate) use parameters::{ParameterSpec, Parameters};
 pub(crate) use problems::nearest;
 pub use type_info::TypeInfo;

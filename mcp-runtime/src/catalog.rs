@@ -1,0 +1,128 @@
+//! The components that a server has right now.
+
+use crate::component::{Component, Kind};
+use crate::error::StartError;
+use crate::handler::parameter::Need;
+use crate::state::States;
+use crate::uri_template::escapes_root;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::sync::Arc;
+
+/// One of the protocol's four lists.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shelf {
+    Tools,
+    Prompts,
+    Resources,
+    Templates,
+}
+
+impl Shelf {
+    fn of(component: &Component) -> Self {
+        match component.definition.kind {
+            Kind::Tool => Self::Tools,
+            Kind::Prompt => Self::Prompts,
+            Kind::Resource if component.template.is_some() => Self::Templates,
+            Kind::Resource => Self::Resources,
+        }
+    }
+}
+
+/// Sorted by key, so that lists and cursors are the same in every build and every replica.
+#[derive(Default)]
+pub(crate) struct Catalog([BTreeMap<String, Arc<Component>>; 4]);
+
+pub(crate) type Variables = Vec<(String, String)>;
+
+impl Catalog {
+    pub(crate) fn shelf(&self, shelf: Shelf) -> &BTreeMap<String, Arc<Component>> {
+        &self.0[shelf as usize]
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<Component>> {
+        self.0.iter().flat_map(BTreeMap::values)
+    }
+
+    pub(crate) fn insert(&mut self, component: Component) -> Result<(), StartError> {
+        match self.0[Shelf::of(&component) as usize].entry(component.key().to_owned()) {
+            Entry::Vacant(place) => _ = place.insert(Arc::new(component)),
+            Entry::Occupied(held) => {
+                let (first, second) = (&held.get().definition, &component.definition);
+                return Err(StartError(format!(
+                    "{first} is defined again at {}: rename one",
+                    second.location
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn remove(&mut self, shelf: Shelf, key: &str) -> Option<Arc<Component>> {
+        self.0[shelf as usize].remove(key)
+    }
+
+    /// The resource at `uri`: a fixed one, or else the most specific template.
+    pub(crate) fn resolve(&self, uri: &str) -> Option<(Arc<Component>, Variables)> {
+        if let Some(fixed) = self.shelf(Shelf::Resources).get(uri) {
+            return Some((fixed.clone(), Vec::new()));
+        }
+        let matches = self
+            .shelf(Shelf::Templates)
+            .values()
+            .filter_map(|component| {
+                let template = component.template.as_ref()?;
+                Some((component, template.matches(uri)?, template.specificity()))
+            });
+        let (component, variables, _) = matches.max_by_key(|(.., specificity)| *specificity)?;
+        let unchecked = &component.definition.signature.unchecked_paths;
+        if variables
+            .iter()
+            .any(|(name, value)| escapes_root(value) && !unchecked.iter().any(|it| it == name))
+        {
+            return None;
+        }
+        Some((
+            component.clone(),
+            variables
+                .into_iter()
+                .map(|(name, value)| (name.to_owned(), value))
+                .collect(),
+        ))
+    }
+
+    /// Whether the state and the app that `component` relies on are there.
+    /// `states` is `None` when set-up has been skipped.
+    pub(crate) fn check_links(
+        &self,
+        component: &Component,
+        states: Option<&States>,
+    ) -> Result<(), StartError> {
+        let definition = &component.definition;
+        for need in &definition.signature.needs {
+            if let Need::State(id, name) = need
+                && states.is_some_and(|states| !states.has(*id))
+            {
+                return Err(StartError(format!(
+                    "{definition} takes `State<{name}>`, but the server has no value of that type: add `.state(…)` before `.run()`"
+                )));
+            }
+        }
+        let Some(uri) = definition.ui.as_deref() else {
+            return Ok(());
+        };
+        let app = self
+            .shelf(Shelf::Resources)
+            .get(uri)
+            .filter(|_| uri.starts_with("ui://"));
+        if app.is_some_and(|app| {
+            app.mime_type()
+                .is_some_and(|mime_type| mime_type.starts_with("text/html"))
+        }) {
+            return Ok(());
+        }
+        Err(StartError(format!(
+            "{definition} has `ui = \"{uri}\"`, but there is no HTML resource at such a `ui://` URI: add one with #[mcp_resource]"
+        )))
+    }
+}

@@ -1,0 +1,113 @@
+//! `initialize` and `server/discover`: the server says what it is and what it can do.
+
+use super::Session;
+use super::answer::Answer;
+use super::connection::{Routed, Step};
+use crate::catalog::Shelf;
+use crate::component::Component;
+use crate::handler::parameter::Need;
+use crate::json::Object;
+use crate::protocol::{APPS_EXTENSION, ClientInfo, Revision, RpcError, TASKS_EXTENSION};
+use serde_json::Value;
+use std::sync::Arc;
+
+impl Routed<'_> {
+    pub(super) fn initialize(&self, session: &Arc<Session>) -> Result<Step, RpcError> {
+        let asked = Revision::parse(&self.params.text("protocolVersion")?)
+            .filter(|asked| !asked.is_stateless());
+        let revision = asked.unwrap_or(Revision::LATEST_WITH_HANDSHAKE);
+        // Trees take far more memory than their text, and no real client has this much to say.
+        let read = |key| {
+            self.params
+                .raw(key)
+                .filter(|json| json.len() <= 1 << 20)
+                .and_then(|json| serde_json::from_str::<Value>(json).ok())
+        };
+        session.set_client(ClientInfo::new(
+            revision,
+            &read("clientInfo").unwrap_or_default(),
+            &read("capabilities").unwrap_or_default(),
+        ));
+        if !session.is_stored {
+            let origin = &self.context.0.origin;
+            self.core.runtime.spawn(session.stream(
+                self.core,
+                origin.caller.clone(),
+                origin.outlet.clone(),
+            ));
+        }
+        Ok(Step::Now(Answer::with(|result| {
+            result.text("protocolVersion", revision.as_str());
+            result.raw("serverInfo", self.core.options.info.to_json(revision));
+            self.describe(result, revision);
+        })))
+    }
+
+    pub(super) fn discover(&self) -> Step {
+        Step::Now(Answer::with(|result| {
+            result.value("supportedVersions", &Revision::names_newest_first());
+            self.describe(result, self.context.revision());
+            self.core
+                .write_cache_hints(result, self.core.options.list_ttl, self.context);
+        }))
+    }
+
+    fn describe(&self, result: &mut Object<'_>, revision: Revision) {
+        let catalog = self.core.options.handle.catalog();
+        let has = |shelf| !catalog.shelf(shelf).is_empty();
+        let any = |test: fn(&Component) -> bool| catalog.all().any(|component| test(component));
+        let extensions = [
+            (
+                TASKS_EXTENSION,
+                any(|component| component.definition.task.is_some()),
+            ),
+            (
+                APPS_EXTENSION,
+                any(|component| component.definition.ui.is_some()),
+            ),
+        ];
+        result.maybe_text(
+            "instructions",
+            self.core.options.info.instructions.as_deref(),
+        );
+        result.object("capabilities", |capabilities| {
+            let declared = [
+                ("tools", has(Shelf::Tools), r#"{"listChanged":true}"#),
+                ("prompts", has(Shelf::Prompts), r#"{"listChanged":true}"#),
+                (
+                    "resources",
+                    has(Shelf::Resources) || has(Shelf::Templates),
+                    r#"{"subscribe":true,"listChanged":true}"#,
+                ),
+                (
+                    "completions",
+                    revision.declares_completions() && any(Component::can_complete),
+                    "{}",
+                ),
+                (
+                    "logging",
+                    any(|component| {
+                        component
+                            .definition
+                            .signature
+                            .needs
+                            .contains(&Need::Context)
+                    }),
+                    "{}",
+                ),
+            ];
+            declared
+                .iter()
+                .filter(|(_, is_there, _)| *is_there)
+                .for_each(|(name, _, json)| capabilities.raw(name, json));
+            if revision.has_extensions() && extensions.iter().any(|(_, is_used)| *is_used) {
+                capabilities.object("extensions", |declared| {
+                    extensions
+                        .iter()
+                        .filter(|(_, is_used)| *is_used)
+                        .for_each(|(name, _)| declared.raw(name, "{}"));
+                });
+            }
+        });
+    }
+}

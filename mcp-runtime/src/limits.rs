@@ -1,0 +1,62 @@
+//! The limits that keep a server's memory bounded.
+
+use std::time::Duration;
+
+/// What a server accepts and how long it waits. Past a limit the client gets an error that
+/// names it, and the server goes on.
+///
+/// ```
+/// use mcp_runtime::{Limits, Server};
+///
+/// let server = Server::new("small").limits(Limits { message_bytes: 1 << 20, ..Limits::default() });
+/// ```
+#[derive(Clone, Debug)]
+pub struct Limits {
+    /// The size of one message: 32 MiB.
+    pub message_bytes: usize,
+    /// How deeply arrays and objects may nest in one message: 128.
+    pub nesting: usize,
+    /// Calls in flight, open subscriptions among them: 10,000. Together their messages may be
+    /// eight times `message_bytes`.
+    pub calls: usize,
+    /// Entries on one page of a list: 2,000, as some hosts never ask for a second page.
+    pub page_size: usize,
+    /// Resources that one session or one `subscriptions/listen` may follow: 1,000.
+    pub subscriptions: usize,
+    /// Tasks that are running or whose results are kept: 10,000.
+    pub tasks: usize,
+    /// How long a task's result is kept: one hour.
+    pub task_ttl: Duration,
+    /// How long a question to the client waits for its answer: ten minutes.
+    pub answer_timeout: Duration,
+    /// How long calls may go on after stdin closes: five seconds.
+    pub shutdown_grace: Duration,
+    /// How long calls may go on after an HTTP server is told to stop: 25 seconds.
+    pub drain_timeout: Duration,
+    /// How long an HTTP client may take to send a request's headers, or pause in its body: 30 seconds.
+    pub read_timeout: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            message_bytes: 32 << 20,
+            nesting: 128,
+            calls: 10_000,
+            page_size: 2_000,
+            subscriptions: 1_000,
+            tasks: 10_000,
+            task_ttl: Duration::from_secs(3600),
+            answer_timeout: Duration::from_secs(600),
+            shutdown_grace: Duration::from_secs(5),
+            drain_timeout: Duration::from_secs(25),
+            read_timeout: Duration::from_secs(30),
+        }
+    }
+}
+
+impl Limits {
+    pub(crate) fn bytes_in_flight(&self) -> usize {
+        self.message_bytes.saturating_mul(8)
+    }
+}

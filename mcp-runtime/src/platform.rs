@@ -1,0 +1,151 @@
+//! What differs between operating systems: guarding the standard streams, and signals.
+
+use std::fs::File;
+use std::io;
+
+/// A private handle on stdin, which child processes do not inherit. The rest of the process then
+/// reads from the null device.
+pub(crate) fn take_stdin() -> io::Result<File> {
+    system::take_stdin()
+}
+
+/// A private handle on stdout. The rest of the process then writes to stderr.
+pub(crate) fn take_stdout() -> io::Result<File> {
+    system::take_stdout()
+}
+
+/// The usual soft limit of 1,024 descriptors is fewer than a server has streams.
+pub(crate) fn raise_descriptor_limit() {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+        // macOS refuses more than this, whatever its hard limit says.
+        let most = if cfg!(target_os = "macos") {
+            10_240
+        } else {
+            65_536
+        };
+        let limit = getrlimit(Resource::Nofile);
+        let wanted = limit.maximum.unwrap_or(most).min(most);
+        if limit.current.is_some_and(|current| current < wanted) {
+            _ = setrlimit(
+                Resource::Nofile,
+                Rlimit {
+                    current: Some(wanted),
+                    ..limit
+                },
+            );
+        }
+    }
+}
+
+/// Ends when the process is asked to stop. It listens from this call on, not from its first poll.
+pub(crate) fn stop_signal() -> impl Future<Output = ()> {
+    let signals = system::stop_signals();
+    async {
+        let Ok((mut first, mut second)) = signals else {
+            return std::future::pending().await;
+        };
+        tokio::select! {
+            _ = first.recv() => {}
+            _ = second.recv() => {}
+        }
+    }
+}
+
+#[cfg(unix)]
+mod system {
+    use std::fs::File;
+    use std::io;
+    use std::os::fd::AsFd;
+    use tokio::signal::unix::{Signal, SignalKind, signal};
+
+    fn private_copy(stream: impl AsFd) -> io::Result<File> {
+        let copy = stream.as_fd().try_clone_to_owned()?;
+        // Some parents hand over a non-blocking pipe. A file refuses the request, and needs none.
+        _ = rustix::io::ioctl_fionbio(&copy, false);
+        Ok(copy.into())
+    }
+
+    pub(super) fn take_stdin() -> io::Result<File> {
+        let input = private_copy(io::stdin())?;
+        rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+        Ok(input)
+    }
+
+    pub(super) fn take_stdout() -> io::Result<File> {
+        let output = private_copy(io::stdout())?;
+        rustix::stdio::dup2_stdout(io::stderr())?;
+        Ok(output)
+    }
+
+    pub(super) fn stop_signals() -> io::Result<(Signal, Signal)> {
+        Ok((
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+        ))
+    }
+}
+
+#[cfg(windows)]
+#[allow(
+    unsafe_code,
+    reason = "the standard library cannot replace a standard handle"
+)]
+mod system {
+    use std::ffi::c_int;
+    use std::fs::File;
+    use std::io;
+    use std::os::windows::io::{AsHandle, IntoRawHandle, OwnedHandle, RawHandle};
+    use tokio::signal::windows::{CtrlBreak, CtrlC, ctrl_break, ctrl_c};
+
+    const STD_INPUT_HANDLE: u32 = -10i32 as u32;
+    const STD_OUTPUT_HANDLE: u32 = -11i32 as u32;
+
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetStdHandle(which: u32, handle: RawHandle) -> i32;
+    }
+
+    unsafe extern "C" {
+        fn _open_osfhandle(handle: isize, flags: c_int) -> c_int;
+        fn _dup2(from: c_int, to: c_int) -> c_int;
+    }
+
+    /// Rust and child processes use the Win32 handle; C libraries use their runtime's descriptor.
+    fn redirect(which: u32, descriptor: c_int, target: OwnedHandle) -> io::Result<()> {
+        let for_c = target.try_clone()?.into_raw_handle();
+        // SAFETY: both handles are valid and owned, and are given away here for good.
+        let is_done = unsafe {
+            let opened = _open_osfhandle(for_c as isize, 0);
+            opened >= 0
+                && _dup2(opened, descriptor) == 0
+                && SetStdHandle(which, target.into_raw_handle()) != 0
+        };
+        if is_done {
+            Ok(())
+        } else {
+            Err(io::Error::last_os_error())
+        }
+    }
+
+    pub(super) fn take_stdin() -> io::Result<File> {
+        let input = io::stdin().as_handle().try_clone_to_owned()?;
+        redirect(STD_INPUT_HANDLE, 0, File::open("NUL")?.into())?;
+        Ok(input.into())
+    }
+
+    pub(super) fn take_stdout() -> io::Result<File> {
+        let output = io::stdout().as_handle().try_clone_to_owned()?;
+        redirect(
+            STD_OUTPUT_HANDLE,
+            1,
+            io::stderr().as_handle().try_clone_to_owned()?,
+        )?;
+        Ok(output.into())
+    }
+
+    pub(super) fn stop_signals() -> io::Result<(CtrlC, CtrlBreak)> {
+        Ok((ctrl_c()?, ctrl_break()?))
+    }
+}

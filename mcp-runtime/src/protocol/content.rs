@@ -1,0 +1,289 @@
+//! What tools, resources and prompts hand to a client.
+
+use super::Revision;
+use crate::json::Object;
+
+/// One block of a tool's result or of a message.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Content {
+    /// Plain text or Markdown.
+    Text(String),
+    /// A picture.
+    Image(Image),
+    /// A sound. Clients that know no audio get it as an embedded resource.
+    Audio(Audio),
+    /// A pointer to a resource. Clients that know no links get its name and URI as text.
+    Link(ResourceLink),
+    /// A resource, embedded whole.
+    Resource(ResourceContents),
+}
+
+macro_rules! media {
+    ($(#[$doc:meta] $name:ident { $($format:ident: $mime_type:literal),* })*) => {$(
+        #[$doc]
+        #[derive(Clone, Debug, PartialEq)]
+        pub struct $name {
+            /// The bytes of the file, not base64.
+            pub data: Vec<u8>,
+            /// The file's format.
+            pub mime_type: String,
+        }
+
+        impl $name {
+            /// A file of any format.
+            pub fn new(data: impl Into<Vec<u8>>, mime_type: impl Into<String>) -> Self {
+                Self { data: data.into(), mime_type: mime_type.into() }
+            }
+
+            $(
+                #[doc = concat!("A file of the type `", $mime_type, "`.")]
+                pub fn $format(data: impl Into<Vec<u8>>) -> Self {
+                    Self::new(data, $mime_type)
+                }
+            )*
+        }
+    )*};
+}
+
+media! {
+    /// A picture.
+    Image { png: "image/png", jpeg: "image/jpeg" }
+    /// A sound.
+    Audio { wav: "audio/wav", mp3: "audio/mpeg" }
+}
+
+/// The name and address of a resource, without its contents.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ResourceLink {
+    uri: String,
+    name: String,
+    title: Option<String>,
+    description: Option<String>,
+    pub(crate) mime_type: Option<String>,
+}
+
+impl ResourceLink {
+    /// A link to `uri`.
+    pub fn new(uri: impl Into<String>, name: impl Into<String>) -> Self {
+        Self {
+            uri: uri.into(),
+            name: name.into(),
+            title: None,
+            description: None,
+            mime_type: None,
+        }
+    }
+
+    /// The name to show to people.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self {
+            title: Some(title.into()),
+            ..self
+        }
+    }
+
+    /// What the resource holds.
+    pub fn description(self, description: impl Into<String>) -> Self {
+        Self {
+            description: Some(description.into()),
+            ..self
+        }
+    }
+
+    /// The resource's format.
+    pub fn mime_type(self, mime_type: impl Into<String>) -> Self {
+        Self {
+            mime_type: Some(mime_type.into()),
+            ..self
+        }
+    }
+
+    pub(crate) fn write(&self, out: &mut Object<'_>, revision: Revision) {
+        out.text("uri", &self.uri);
+        out.text("name", &self.name);
+        out.maybe_text(
+            "title",
+            self.title.as_deref().filter(|_| revision.has_titles()),
+        );
+        out.maybe_text("description", self.description.as_deref());
+        out.maybe_text("mimeType", self.mime_type.as_deref());
+    }
+}
+
+/// The contents of a resource, with its address.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ResourceContents {
+    uri: String,
+    mime_type: String,
+    body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Body {
+    Text(String),
+    Bytes(Vec<u8>),
+}
+
+impl ResourceContents {
+    /// Text, by default `text/plain`.
+    pub fn text(uri: impl Into<String>, text: impl Into<String>) -> Self {
+        Self {
+            uri: uri.into(),
+            mime_type: "text/plain".into(),
+            body: Body::Text(text.into()),
+        }
+    }
+
+    /// Bytes, by default `application/octet-stream`.
+    pub fn bytes(uri: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self {
+            uri: uri.into(),
+            mime_type: "application/octet-stream".into(),
+            body: Body::Bytes(bytes.into()),
+        }
+    }
+
+    /// The resource's format.
+    pub fn mime_type(self, mime_type: impl Into<String>) -> Self {
+        Self {
+            mime_type: mime_type.into(),
+            ..self
+        }
+    }
+
+    fn write(&self, out: &mut Object<'_>) {
+        match &self.body {
+            Body::Text(text) => write_plain(out, &self.uri, &self.mime_type, text),
+            Body::Bytes(bytes) => write_blob(out, &self.uri, &self.mime_type, bytes),
+        }
+    }
+}
+
+/// Who says a message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Role {
+    /// The person.
+    User,
+    /// The model.
+    Assistant,
+}
+
+/// One turn of a prompt.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    /// Who says it.
+    pub role: Role,
+    /// What is said.
+    pub content: Content,
+}
+
+impl Message {
+    /// Something that the person says.
+    pub fn user(content: impl Into<Content>) -> Self {
+        Self {
+            role: Role::User,
+            content: content.into(),
+        }
+    }
+
+    /// Something that the model says.
+    pub fn assistant(content: impl Into<Content>) -> Self {
+        Self {
+            role: Role::Assistant,
+            content: content.into(),
+        }
+    }
+
+    pub(crate) fn write(&self, out: &mut Object<'_>, revision: Revision) {
+        out.value("role", &self.role);
+        out.object("content", |block| self.content.write(block, revision));
+    }
+}
+
+macro_rules! content_from {
+    ($($source:ty => $variant:ident),*) => {$(
+        impl From<$source> for Content {
+            fn from(source: $source) -> Self {
+                Self::$variant(source.into())
+            }
+        }
+    )*};
+}
+
+content_from!(String => Text, &str => Text, Image => Image, Audio => Audio, ResourceLink => Link, ResourceContents => Resource);
+
+impl Content {
+    /// A block of text.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub(crate) fn write(&self, out: &mut Object<'_>, revision: Revision) {
+        let mut write_media = |kind, mime_type, data| {
+            out.text("type", kind);
+            out.text("mimeType", mime_type);
+            out.base64("data", data);
+        };
+        match self {
+            Self::Text(text) => write_text(out, text),
+            Self::Image(image) => write_media("image", &image.mime_type, &image.data),
+            Self::Audio(audio) if revision.has_audio() => {
+                write_media("audio", &audio.mime_type, &audio.data)
+            }
+            Self::Link(link) if revision.has_resource_links() => {
+                out.text("type", "resource_link");
+                link.write(out, revision);
+            }
+            Self::Link(link) => write_text(out, &format!("{}: {}", link.name, link.uri)),
+            Self::Audio(_) | Self::Resource(_) => {
+                out.text("type", "resource");
+                out.object("resource", |resource| {
+                    self.write_as_resource(resource, "attachment:audio", None)
+                });
+            }
+        }
+    }
+
+    /// Writes the block as the contents of the resource at `uri`.
+    pub(crate) fn write_as_resource(
+        &self,
+        out: &mut Object<'_>,
+        uri: &str,
+        text_type: Option<&str>,
+    ) {
+        match self {
+            Self::Text(text) => write_plain(out, uri, text_type.unwrap_or("text/plain"), text),
+            Self::Image(Image { data, mime_type }) | Self::Audio(Audio { data, mime_type }) => {
+                write_blob(out, uri, mime_type, data)
+            }
+            Self::Link(link) => write_plain(out, uri, "text/uri-list", &link.uri),
+            Self::Resource(contents) => contents.write(out),
+        }
+    }
+}
+
+#[inline]
+pub(crate) fn write_text(out: &mut Object<'_>, text: &str) {
+    out.raw("type", "\"text\"");
+    out.text("text", text);
+}
+
+fn write_plain(out: &mut Object<'_>, uri: &str, mime_type: &str, text: &str) {
+    out.text("uri", uri);
+    out.text("mimeType", mime_type);
+    out.text("text", text);
+}
+
+pub(crate) fn write_blob(out: &mut Object<'_>, uri: &str, mime_type: &str, bytes: &[u8]) {
+    out.text("uri", uri);
+    out.text("mimeType", mime_type);
+    out.base64("blob", bytes);
+}
+
+pub(crate) fn write_icons(out: &mut Object<'_>, icon: Option<&str>, revision: Revision) {
+    if icon.is_some() && revision.has_icons() {
+        out.objects("icons", icon, |icon, source| icon.text("src", source));
+    }
+}

@@ -1,0 +1,337 @@
+//! Reads a JSON-RPC message in one pass, borrowing from its bytes.
+//!
+//! The visitors are written by hand: a derived struct would accept an array, confuse a null id
+//! with none, and lose the id of a request whose parameters are bad.
+
+use super::{RpcError, code};
+use serde::Deserialize;
+use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use std::borrow::Cow;
+use std::fmt;
+
+/// Members of `params` or `arguments`, and messages of a batch.
+const MAX_MEMBERS: usize = 10_000;
+
+pub(crate) type Member<'a> = (Cow<'a, str>, &'a RawValue);
+
+pub(crate) enum Incoming<'a> {
+    Request(Request<'a>),
+    Notification {
+        method: Cow<'a, str>,
+        params: Params<'a>,
+    },
+    Response {
+        id: &'a str,
+        outcome: Result<&'a RawValue, &'a RawValue>,
+    },
+    Batch(Vec<&'a RawValue>),
+    Invalid {
+        id: Option<&'a str>,
+        error: RpcError,
+    },
+}
+
+pub(crate) struct Request<'a> {
+    /// JSON text, so that it is echoed exactly.
+    pub(crate) id: &'a str,
+    pub(crate) method: Cow<'a, str>,
+    pub(crate) params: Params<'a>,
+    pub(crate) bytes: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Params<'a> {
+    members: Vec<Member<'a>>,
+    pub(crate) arguments: Vec<Member<'a>>,
+    fault: Option<&'static str>,
+}
+
+#[derive(Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+impl<'a> Params<'a> {
+    /// A null counts as absent.
+    pub(crate) fn raw(&self, key: &str) -> Option<&'a str> {
+        let (_, value) = self.members.iter().rfind(|(name, _)| name == key)?;
+        Some(value.get()).filter(|json| *json != "null")
+    }
+
+    pub(crate) fn optional<T: Deserialize<'a>>(&self, key: &str) -> Result<Option<T>, RpcError> {
+        self.raw(key)
+            .map(serde_json::from_str)
+            .transpose()
+            .map_err(|error| RpcError::malformed(key, &error))
+    }
+
+    pub(crate) fn required<T: Deserialize<'a>>(&self, key: &str) -> Result<T, RpcError> {
+        self.optional(key)?
+            .ok_or_else(|| RpcError::invalid_params(format!("`{key}` is missing.")))
+    }
+
+    pub(crate) fn text(&self, key: &str) -> Result<Cow<'a, str>, RpcError> {
+        self.required(key).map(|Text(text)| text)
+    }
+}
+
+/// What `Value` cannot hold, such as 1e999, stands as its text.
+pub(crate) fn to_map(members: &[Member<'_>]) -> Map<String, Value> {
+    let value =
+        |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into());
+    members
+        .iter()
+        .map(|(key, raw)| (key.to_string(), value(raw)))
+        .collect()
+}
+
+pub(crate) fn parse(bytes: &[u8], max_nesting: usize) -> Incoming<'_> {
+    let unreadable = |cause: &dyn fmt::Display| Incoming::Invalid {
+        id: None,
+        error: RpcError::new(
+            code::PARSE_ERROR,
+            format!("The message is not JSON: {cause}."),
+        ),
+    };
+    let text = match str::from_utf8(bytes) {
+        Ok(text) => text.trim_start_matches('\u{feff}'),
+        Err(error) => return unreadable(&error),
+    };
+    let mut envelope = Envelope::default();
+    let mut reader = serde_json::Deserializer::from_str(text);
+    let shape = match Lenient(&mut envelope)
+        .deserialize(&mut reader)
+        .and_then(|shape| reader.end().map(|()| shape))
+    {
+        Ok(shape) => shape,
+        Err(error) => return unreadable(&error),
+    };
+    if nests_deeper(bytes, max_nesting) {
+        return envelope.invalid(format!(
+            "The message nests deeper than the limit of {max_nesting}."
+        ));
+    }
+    match shape {
+        Shape::Object => envelope.classify(bytes.len()),
+        Shape::Array(items) if !items.is_empty() => Incoming::Batch(items),
+        Shape::Crowded => {
+            envelope.invalid(format!("The message has more than {MAX_MEMBERS} members."))
+        }
+        _ => envelope.invalid("A message must be a JSON-RPC object."),
+    }
+}
+
+/// The id of a message that is too large to read, if it stands near the start.
+pub(crate) fn id_in_head(head: &[u8]) -> Option<&str> {
+    let mut envelope = Envelope::default();
+    let _cut_short =
+        Lenient(&mut envelope).deserialize(&mut serde_json::Deserializer::from_slice(head));
+    envelope.readable_id()
+}
+
+/// The same, if it stands last, where the TypeScript SDK puts it.
+pub(crate) fn id_in_tail(tail: &[u8]) -> Option<&str> {
+    let start = memchr::memmem::rfind(tail, b",\"id\":")? + 6;
+    let id: &RawValue =
+        serde_json::from_slice(tail[start..].trim_ascii().strip_suffix(b"}")?).ok()?;
+    Some(id.get()).filter(|id| is_id(id))
+}
+
+/// Whether this JSON is a string or a number, of a size that is fit to keep.
+pub(crate) fn is_id(json: &str) -> bool {
+    matches!(json.as_bytes(), [b'"' | b'-' | b'0'..=b'9', ..]) && json.len() <= 4096
+}
+
+/// `json` is valid. Most messages have too few brackets to need the scan.
+fn nests_deeper(json: &[u8], limit: usize) -> bool {
+    if memchr::memchr2_iter(b'[', b'{', json).nth(limit).is_none() {
+        return false;
+    }
+    let (mut depth, mut in_string, mut bytes) = (0usize, false, json.iter());
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) if depth == limit => return true,
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    false
+}
+
+#[derive(Default)]
+struct Envelope<'a> {
+    version: Option<&'a RawValue>,
+    id: Option<&'a RawValue>,
+    method: Option<&'a RawValue>,
+    outcome: Option<Result<&'a RawValue, &'a RawValue>>,
+    params: Params<'a>,
+}
+
+fn as_text(raw: &RawValue) -> Option<Cow<'_, str>> {
+    serde_json::from_str(raw.get()).ok().map(|Text(text)| text)
+}
+
+impl<'a> Envelope<'a> {
+    fn readable_id(&self) -> Option<&'a str> {
+        self.id.map(RawValue::get).filter(|id| is_id(id))
+    }
+
+    fn invalid(&self, message: impl Into<String>) -> Incoming<'a> {
+        Incoming::Invalid {
+            id: self.readable_id(),
+            error: RpcError::invalid_request(message),
+        }
+    }
+
+    fn classify(self, bytes: usize) -> Incoming<'a> {
+        // A response is never answered, however odd, or two peers could trade errors for ever.
+        if let (None, Some(outcome)) = (self.method, self.outcome) {
+            return Incoming::Response {
+                id: self.readable_id().unwrap_or("null"),
+                outcome,
+            };
+        }
+        if self
+            .version
+            .is_none_or(|version| version.get() != "\"2.0\"")
+        {
+            return self.invalid("`jsonrpc` must be \"2.0\".");
+        }
+        let Some(method) = self.method.and_then(as_text) else {
+            return self.invalid("`method` must be a string.");
+        };
+        match (self.id, self.readable_id(), self.params.fault) {
+            (None, ..) => Incoming::Notification {
+                method,
+                params: self.params,
+            },
+            (_, None, _) => self.invalid("`id` must be a string or a number."),
+            (_, id, Some(fault)) => Incoming::Invalid {
+                id,
+                error: RpcError::invalid_params(fault),
+            },
+            (_, Some(id), None) => Incoming::Request(Request {
+                id,
+                method,
+                params: self.params,
+                bytes,
+            }),
+        }
+    }
+}
+
+/// Takes the members of an object one by one.
+trait Members<'a> {
+    fn take<M: MapAccess<'a>>(&mut self, key: Cow<'a, str>, map: &mut M) -> Result<(), M::Error>;
+}
+
+impl<'a> Members<'a> for Envelope<'a> {
+    fn take<M: MapAccess<'a>>(&mut self, key: Cow<'a, str>, map: &mut M) -> Result<(), M::Error> {
+        match &*key {
+            "jsonrpc" => self.version = Some(map.next_value()?),
+            "id" => self.id = Some(map.next_value()?),
+            "method" => self.method = Some(map.next_value()?),
+            "result" => self.outcome = Some(Ok(map.next_value()?)),
+            "error" => self.outcome = Some(Err(map.next_value()?)),
+            "params" => {
+                if !matches!(
+                    map.next_value_seed(Lenient(&mut self.params))?,
+                    Shape::Object | Shape::Null
+                ) {
+                    self.params.fault =
+                        Some("`params` must be an object of at most 10,000 members.");
+                }
+            }
+            _ => _ = map.next_value::<IgnoredAny>()?,
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Members<'a> for Params<'a> {
+    fn take<M: MapAccess<'a>>(&mut self, key: Cow<'a, str>, map: &mut M) -> Result<(), M::Error> {
+        if key != "arguments" {
+            return self.members.take(key, map);
+        }
+        self.arguments.clear();
+        if !matches!(
+            map.next_value_seed(Lenient(&mut self.arguments))?,
+            Shape::Object | Shape::Null
+        ) {
+            self.fault = Some("`arguments` must be an object of at most 10,000 members.");
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Members<'a> for Vec<Member<'a>> {
+    fn take<M: MapAccess<'a>>(&mut self, key: Cow<'a, str>, map: &mut M) -> Result<(), M::Error> {
+        self.push((key, map.next_value()?));
+        Ok(())
+    }
+}
+
+enum Shape<'a> {
+    Object,
+    Array(Vec<&'a RawValue>),
+    Crowded,
+    Null,
+    Scalar,
+}
+
+/// Fills `T` from an object, and reads past any other value without failing.
+struct Lenient<'t, T>(&'t mut T);
+
+impl<'a, T: Members<'a>> DeserializeSeed<'a> for Lenient<'_, T> {
+    type Value = Shape<'a>;
+
+    fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Shape<'a>, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+macro_rules! visit_scalars {
+    ($($visit:ident($scalar:ty))*) => {$(
+        fn $visit<E>(self, _: $scalar) -> Result<Self::Value, E> {
+            Ok(Shape::Scalar)
+        }
+    )*};
+}
+
+impl<'a, T: Members<'a>> Visitor<'a> for Lenient<'_, T> {
+    type Value = Shape<'a>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("any JSON")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Shape<'a>, M::Error> {
+        for _ in 0..=MAX_MEMBERS {
+            let Some(Text(key)) = map.next_key()? else {
+                return Ok(Shape::Object);
+            };
+            self.0.take(key, &mut map)?;
+        }
+        IgnoredAny.visit_map(map).map(|_| Shape::Crowded)
+    }
+
+    fn visit_seq<S: SeqAccess<'a>>(self, mut seq: S) -> Result<Shape<'a>, S::Error> {
+        let mut items = Vec::new();
+        while items.len() <= MAX_MEMBERS {
+            let Some(item) = seq.next_element()? else {
+                return Ok(Shape::Array(items));
+            };
+            items.push(item);
+        }
+        IgnoredAny.visit_seq(seq).map(|_| Shape::Crowded)
+    }
+
+    fn visit_unit<E>(self) -> Result<Shape<'a>, E> {
+        Ok(Shape::Null)
+    }
+
+    visit_scalars!(visit_bool(bool) visit_i64(i64) visit_u64(u64) visit_f64(f64) visit_str(&str));
+}

@@ -1,0 +1,26 @@
+//! MCP's messages, with nothing of what a server does about them.
+
+mod client;
+mod content;
+mod envelope;
+mod meta;
+mod outgoing;
+mod revision;
+mod rpc_error;
+
+pub use client::{Capability, ClientInfo};
+pub use content::{Audio, Content, Image, Message, ResourceContents, ResourceLink, Role};
+pub(crate) use content::{write_blob, write_icons, write_text};
+pub(crate) use envelope::{
+    Incoming, Member, Params, Request, id_in_head, id_in_tail, is_id, parse, to_map,
+};
+pub use meta::LogLevel;
+pub(crate) use meta::Meta;
+pub(crate) use outgoing::{Outlet, Reply, notification, request};
+pub use revision::Revision;
+pub use rpc_error::RpcError;
+pub(crate) use rpc_error::code;
+
+pub(crate) const TASKS_EXTENSION: &str = "io.modelcontextprotocol/tasks";
+pub(crate) const APPS_EXTENSION: &str = "io.modelcontextprotocol/ui";
+pub(crate) const APP_MIME_TYPE: &str = "text/html;profile=mcp-app";

@@ -1,0 +1,53 @@
+//! What a server sets up for its process: the log and the tokio runtime.
+
+use crate::error::StartError;
+use crate::limits::Limits;
+use std::time::Duration;
+use tracing::level_filters::LevelFilter;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::layer::SubscriberExt;
+
+/// Sends `tracing` output to stderr, filtered by `RUST_LOG`, unless there already is a subscriber.
+pub(crate) fn log_to_stderr() {
+    if tracing::dispatcher::has_been_set() {
+        return;
+    }
+    let asked = std::env::var("RUST_LOG")
+        .ok()
+        .filter(|filter| !filter.is_empty())
+        .map(|filter| filter.parse::<Targets>());
+    // A span for each request is for those who ask: it would cost more than a quick call.
+    let usual = || {
+        Targets::new()
+            .with_default(LevelFilter::INFO)
+            .with_target("mcp_runtime::request", LevelFilter::OFF)
+    };
+    let filter = asked
+        .as_ref()
+        .and_then(|asked| asked.as_ref().ok().cloned())
+        .unwrap_or_else(usual);
+    let log = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .log_internal_errors(false);
+    _ = tracing::subscriber::set_global_default(
+        tracing_subscriber::registry().with(log).with(filter),
+    );
+    if let Some(Err(error)) = asked {
+        tracing::warn!("RUST_LOG is ignored: {error}");
+    }
+}
+
+/// Runs `work` on a new runtime, and does not wait for a function that is stuck.
+pub(crate) fn block_on<T>(limits: &Limits, work: impl Future<Output = T>) -> Result<T, StartError> {
+    log_to_stderr();
+    // A thread for each call that may be in flight, so that none queues behind a blocked one.
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .max_blocking_threads(limits.calls.saturating_add(16))
+        .enable_all()
+        .build();
+    let runtime =
+        runtime.map_err(|error| StartError(format!("the runtime could not start: {error}")))?;
+    let value = runtime.block_on(work);
+    runtime.shutdown_timeout(Duration::from_millis(250));
+    Ok(value)
+}

@@ -1,0 +1,293 @@
+//! The builder that a program fills in and then runs.
+
+mod start;
+
+use crate::dispatch::Options;
+use crate::error::{Error, StartError};
+use crate::handle::ServerHandle;
+pub(crate) use crate::info::{Info, Setting};
+use crate::limits::Limits;
+use crate::middleware::Middleware;
+use crate::registry::{Components, Module};
+use crate::state::States;
+use crate::util::BoxFuture;
+use std::any::{Any, type_name};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// An MCP server. [`server!`](crate::server!) makes one that has every annotated function of its
+/// module; `Server::new` makes an empty one. Mistakes are reported when it starts.
+///
+/// ```no_run
+/// use mcp_runtime::prelude::*;
+///
+/// /// Add two numbers.
+/// #[mcp_tool]
+/// fn add(a: i32, b: i32) -> i64 {
+///     i64::from(a) + i64::from(b)
+/// }
+///
+/// fn main() -> ExitCode {
+///     Server::new("sums").tool(add).run()
+/// }
+/// ```
+#[must_use = "a server does nothing until it is run"]
+pub struct Server {
+    pub(crate) options: Options,
+    components: Components,
+    automatic: Option<Module>,
+    setups: Vec<BoxFuture<Result<(), StartError>>>,
+    secret_keys: Option<Vec<String>>,
+    redis_url: Option<String>,
+    #[cfg(feature = "http")]
+    pub(crate) access: Access,
+}
+
+/// Who may reach the server over HTTP.
+#[cfg(feature = "http")]
+#[derive(Default)]
+pub(crate) struct Access {
+    pub(crate) hosts: Vec<String>,
+    pub(crate) origins: Vec<String>,
+    pub(crate) is_anonymous: bool,
+    pub(crate) auth: Option<crate::auth::Auth>,
+}
+
+impl Server {
+    /// A server with no components yet.
+    pub fn new(name: impl Into<String>) -> Self {
+        let info = Info {
+            name: name.into(),
+            version: "0.0.0".into(),
+            ..Info::default()
+        };
+        Self {
+            options: Options {
+                info,
+                ..Options::default()
+            },
+            components: Components::new(),
+            automatic: None,
+            setups: Vec::new(),
+            secret_keys: None,
+            redis_url: None,
+            #[cfg(feature = "http")]
+            access: Access::default(),
+        }
+    }
+
+    /// The rest of `server!`.
+    #[doc(hidden)]
+    pub fn in_package(mut self, module: Module, description: &str, authors: &str) -> Self {
+        let given = |text: &str| (!text.is_empty()).then(|| text.to_owned());
+        (self.options.info.description, self.options.info.authors) =
+            (given(description), given(authors));
+        Self {
+            automatic: Some(module),
+            ..self
+        }
+    }
+
+    /// The server's version. `server!` takes the package's.
+    pub fn version(mut self, version: impl Into<String>) -> Self {
+        self.options.info.version = version.into();
+        self
+    }
+
+    /// The name to show to people.
+    pub fn title(mut self, title: impl Into<String>) -> Self {
+        self.options.info.title = Some(title.into());
+        self
+    }
+
+    /// What the server is, for people. `server!` takes the package's description.
+    pub fn description(mut self, description: impl Into<String>) -> Self {
+        self.options.info.description = Some(description.into());
+        self
+    }
+
+    /// How to use the server, for the model.
+    pub fn instructions(mut self, instructions: impl Into<String>) -> Self {
+        self.options.info.instructions = Some(instructions.into());
+        self
+    }
+
+    /// An `https:` or `data:` URI of the server's icon.
+    pub fn icon(mut self, uri: impl Into<String>) -> Self {
+        self.options.info.icon = Some(uri.into());
+        self
+    }
+
+    /// Declares an environment variable for the server's bundle.
+    pub fn setting(mut self, setting: Setting) -> Self {
+        self.options.info.settings.push(setting);
+        self
+    }
+
+    /// Adds an `#[mcp_tool]` function or a [`Tool`](crate::Tool).
+    #[track_caller]
+    pub fn tool(self, tool: impl Any) -> Self {
+        self.include(Components::new().tool(tool))
+    }
+
+    /// Adds an `#[mcp_resource]` function or a [`Resource`](crate::Resource).
+    #[track_caller]
+    pub fn resource(self, resource: impl Any) -> Self {
+        self.include(Components::new().resource(resource))
+    }
+
+    /// Adds an `#[mcp_prompt]` function or a [`Prompt`](crate::Prompt).
+    #[track_caller]
+    pub fn prompt(self, prompt: impl Any) -> Self {
+        self.include(Components::new().prompt(prompt))
+    }
+
+    /// Adds a set of components.
+    pub fn include(self, components: Components) -> Self {
+        Self {
+            components: self.components.include(components),
+            ..self
+        }
+    }
+
+    /// Adds a set of components with `prefix_` before each name. URIs stay as they are.
+    pub fn mount(self, prefix: &str, components: Components) -> Self {
+        Self {
+            components: self.components.mount(prefix, components),
+            ..self
+        }
+    }
+
+    /// Shares `value` with every function that takes a [`State<T>`](crate::State).
+    pub fn state<T: Send + Sync + 'static>(mut self, value: T) -> Self {
+        if let Err(fault) = insert_state(&self.options.states, value) {
+            self.components.fault.get_or_insert(fault);
+        }
+        self
+    }
+
+    /// Shares a value whose making is async or can fail. It is made when the server starts, after
+    /// stdio is guarded and logging is on, and not at all for `list`, `check` or `install`.
+    pub fn state_with<T, E, F>(mut self, make: impl FnOnce() -> F + Send + 'static) -> Self
+    where
+        T: Send + Sync + 'static,
+        E: Into<Error>,
+        F: Future<Output = Result<T, E>> + Send,
+    {
+        let states = Arc::clone(&self.options.states);
+        self.setups.push(Box::pin(async move {
+            let failed = |error: E| {
+                StartError(format!(
+                    "the state `{}` could not be set up: {:?}",
+                    type_name::<T>(),
+                    error.into()
+                ))
+            };
+            insert_state(&states, make().await.map_err(failed)?)
+        }));
+        self
+    }
+
+    /// Wraps every call, read and prompt. The first to be added is the outermost.
+    pub fn middleware(mut self, middleware: impl Middleware) -> Self {
+        self.options.middleware.push(middleware);
+        self
+    }
+
+    /// Replaces the default limits.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.options.limits = limits;
+        self
+    }
+
+    /// Sends the text of every error and panic to the client.
+    pub fn expose_errors(mut self) -> Self {
+        self.options.expose_errors = true;
+        self
+    }
+
+    /// Puts each tool call's arguments into its `tracing` span.
+    pub fn trace_arguments(mut self) -> Self {
+        self.options.trace_arguments = true;
+        self
+    }
+
+    /// How long a client may reuse a list without asking again. By default it may not.
+    pub fn list_ttl(mut self, ttl: Duration) -> Self {
+        self.options.list_ttl = ttl;
+        self
+    }
+
+    /// Lets a gateway share among its users the lists and resources that anonymous HTTP callers get.
+    pub fn public_cache(mut self) -> Self {
+        self.options.public_cache = true;
+        self
+    }
+
+    /// The keys that seal sessions, questions and cursors, in place of `MCP_SECRET_KEYS`: 32 bytes
+    /// each, in base64. The first seals, and all open.
+    pub fn secret_keys(self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            secret_keys: Some(keys.into_iter().map(Into::into).collect()),
+            ..self
+        }
+    }
+
+    /// The Redis or Valkey that replicas share, in place of `MCP_REDIS_URL`. Needs the `redis` feature.
+    pub fn redis_url(self, url: impl Into<String>) -> Self {
+        Self {
+            redis_url: Some(url.into()),
+            ..self
+        }
+    }
+
+    pub(crate) fn info(&self) -> &Info {
+        &self.options.info
+    }
+
+    /// A handle for changing the server from outside its functions.
+    pub fn handle(&self) -> ServerHandle {
+        self.options.handle.clone()
+    }
+}
+
+#[cfg(feature = "http")]
+impl Server {
+    /// Accepts requests whose `Host` is this name, on any port unless one is given.
+    pub fn allow_host(mut self, host: impl Into<String>) -> Self {
+        self.access.hosts.push(host.into());
+        self
+    }
+
+    /// Lets pages of this origin, such as `https://app.example.com`, call the server.
+    pub fn allow_origin(mut self, origin: impl Into<String>) -> Self {
+        self.access.origins.push(origin.into());
+        self
+    }
+
+    /// Lets the server listen beyond loopback without authentication.
+    pub fn allow_anonymous(mut self) -> Self {
+        self.access.is_anonymous = true;
+        self
+    }
+
+    /// Requires a bearer token of every HTTP caller.
+    pub fn auth(mut self, auth: crate::auth::Auth) -> Self {
+        self.access.auth = Some(auth);
+        self
+    }
+}
+
+fn insert_state<T: Send + Sync + 'static>(states: &States, value: T) -> Result<(), StartError> {
+    let twice = || {
+        format!(
+            "the server was given two states of the type `{}`: wrap each in a struct of its own",
+            type_name::<T>()
+        )
+    };
+    if states.insert(value) {
+        Ok(())
+    } else {
+        Err(StartError(twice()))
+    }
+}

@@ -1,0 +1,108 @@
+//! Checks a server once, and makes it ready to answer.
+
+use super::Server;
+use crate::backplane;
+use crate::component::Component;
+use crate::dispatch::Core;
+use crate::error::StartError;
+use crate::registry::Registration;
+use crate::seal::Sealer;
+use std::collections::HashSet;
+use std::sync::Arc;
+
+fn env(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().into_owned())
+}
+
+impl Server {
+    pub(crate) async fn start(mut self) -> Result<Arc<Core>, StartError> {
+        self.fill_catalog()?;
+        let Self {
+            options,
+            setups,
+            secret_keys,
+            redis_url,
+            ..
+        } = self;
+        let keys = secret_keys
+            .or_else(|| Some(env("MCP_SECRET_KEYS")?.split(',').map(Into::into).collect()));
+        let sealer = Sealer::new(&options.info.name, keys.as_deref()).map_err(StartError)?;
+        let backplane = match redis_url
+            .or_else(|| env("MCP_REDIS_URL"))
+            .filter(|_| !options.skip_setup)
+        {
+            Some(url) => backplane::connect(&url, &options.info.name, options.limits.tasks)
+                .await
+                .map_err(StartError)?,
+            None => backplane::in_memory(options.limits.tasks),
+        };
+        if backplane.is_shared() && keys.is_none() {
+            tracing::warn!(
+                "MCP_SECRET_KEYS is not set, so no other replica can continue this one's sessions and questions"
+            );
+        }
+        for setup in setups.into_iter().filter(|_| !options.skip_setup) {
+            setup.await?;
+        }
+        options.handle.attach(&options.states);
+        {
+            let (catalog, states) = (
+                options.handle.catalog(),
+                Some(&*options.states).filter(|_| !options.skip_setup),
+            );
+            catalog
+                .all()
+                .try_for_each(|component| catalog.check_links(component, states))?;
+        }
+        let core = Core::new(options, sealer, backplane);
+        if core.backplane.is_shared() {
+            core.join_replicas()
+                .await
+                .map_err(|cause| StartError(cause.to_string()))?;
+        }
+        Ok(core)
+    }
+
+    fn fill_catalog(&mut self) -> Result<(), StartError> {
+        let explicit = std::mem::take(&mut self.components);
+        explicit.fault.map_or(Ok(()), Err)?;
+        let given: HashSet<_> = explicit
+            .definitions
+            .iter()
+            .filter_map(|definition| definition.function)
+            .collect();
+        let automatic = self
+            .automatic
+            .iter()
+            .flat_map(|module| module.registrations());
+        let mut automatic: Vec<_> = automatic
+            .filter(|entry| !given.contains(&(entry.function)()))
+            .collect();
+        // Link order varies, and an error should not.
+        automatic.sort_by_key(|entry| (entry.line, entry.file));
+
+        let mut catalog = self.options.handle.catalog_mut();
+        for definition in automatic
+            .into_iter()
+            .map(Registration::definition)
+            .chain(explicit.definitions)
+        {
+            catalog.insert(Component::new(definition)?)?;
+        }
+        if catalog.all().next().is_some() {
+            return Ok(());
+        }
+        let advice = match self.automatic {
+            Some(module) => format!(
+                "`server!` takes the annotated functions of `{}` and the modules below it; add those of any other module, \
+                 of lib.rs or of another crate with `.include(…)` and `collect!()`",
+                module.path
+            ),
+            None => "add them with `.tool(…)`, or use `server!`, which finds them".into(),
+        };
+        Err(StartError(format!(
+            "the server `{}` has no tools, resources or prompts: {advice}",
+            self.options.info.name
+        )))
+    }
+}

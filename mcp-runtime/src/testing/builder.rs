@@ -1,0 +1,108 @@
+//! Settles what kind of client the test client is.
+
+use super::mailbox::{Hooks, Mailbox};
+use super::{Answer, Client};
+use crate::caller::Caller;
+use crate::dispatch::{Connection, Session};
+use crate::error::StartError;
+use crate::protocol::{Capability, Revision};
+use crate::server::Server;
+use serde_json::Value;
+use std::sync::Arc;
+
+/// From [`Client::builder`]. By default the client speaks the newest revision, holds every scope,
+/// and has every capability but tasks.
+#[must_use]
+pub struct ClientBuilder {
+    server: Server,
+    revision: Revision,
+    capabilities: Vec<Capability>,
+    caller: Arc<Caller>,
+    hooks: Hooks,
+}
+
+impl Client {
+    /// Starts `server`, and connects to it on the newest revision.
+    pub async fn connect(server: Server) -> Result<Self, StartError> {
+        Self::builder(server).connect().await
+    }
+
+    /// For a client of another kind.
+    pub fn builder(server: Server) -> ClientBuilder {
+        let (capabilities, caller) = (Capability::ALL.into(), Connection::local_caller());
+        ClientBuilder {
+            server,
+            revision: Revision::LATEST,
+            capabilities,
+            caller,
+            hooks: Hooks::default(),
+        }
+        .without(Capability::Tasks)
+    }
+}
+
+impl ClientBuilder {
+    /// Speaks this revision.
+    pub fn revision(self, revision: Revision) -> Self {
+        Self { revision, ..self }
+    }
+
+    /// Declares this capability. With [`Capability::Tasks`], [`Client::call`] polls a task to its end.
+    pub fn with(mut self, capability: Capability) -> Self {
+        self.capabilities.push(capability);
+        self
+    }
+
+    /// Does not declare this capability.
+    pub fn without(mut self, capability: Capability) -> Self {
+        self.capabilities.retain(|held| *held != capability);
+        self
+    }
+
+    /// Calls as this caller, with their scopes.
+    pub fn caller(self, caller: Caller) -> Self {
+        Self {
+            caller: Arc::new(caller),
+            ..self
+        }
+    }
+
+    /// Answers each question for which no answer is scripted. It is given the method and the parameters.
+    pub fn on_question(
+        mut self,
+        answer: impl Fn(&str, &Value) -> Answer + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.on_question = Some(Box::new(answer));
+        self
+    }
+
+    /// Sees each notification as it is sent, in place of keeping it.
+    pub fn on_notification(mut self, see: impl Fn(&Value) + Send + Sync + 'static) -> Self {
+        self.hooks.on_notification = Some(Box::new(see));
+        self
+    }
+
+    /// For describing a server whose state cannot be made here.
+    pub(crate) fn without_setup(mut self) -> Self {
+        self.server.options.skip_setup = true;
+        self
+    }
+
+    /// Starts the server, and connects to it.
+    pub async fn connect(self) -> Result<Client, StartError> {
+        let mailbox = Arc::new(Mailbox::new(self.hooks));
+        let connection = Connection::new(
+            self.server.start().await?,
+            Session::lasting(),
+            Some(self.caller),
+            mailbox.clone(),
+        );
+        let client = Client::greet(
+            connection,
+            mailbox,
+            self.revision,
+            Capability::declare(&self.capabilities),
+        );
+        client.await.map_err(|error| StartError(error.to_string()))
+    }
+}

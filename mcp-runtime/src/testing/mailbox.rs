@@ -1,0 +1,133 @@
+//! Sorts what the server sends to the test client.
+
+use super::{Answer, Progress};
+use crate::protocol::{Outlet, Reply};
+use crate::util::lock;
+use serde::Deserialize;
+use serde_json::Value;
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Mutex;
+use tokio::sync::{Notify, oneshot};
+
+type OnQuestion = dyn Fn(&str, &Value) -> Answer + Send + Sync;
+type OnNotification = dyn Fn(&Value) + Send + Sync;
+
+#[derive(Default)]
+pub(super) struct Hooks {
+    pub(super) on_question: Option<Box<OnQuestion>>,
+    pub(super) on_notification: Option<Box<OnNotification>>,
+}
+
+pub(super) struct Mailbox {
+    hooks: Hooks,
+    pub(super) contents: Mutex<Contents>,
+    pub(super) live_requests: Queue,
+    pub(super) changes: Queue,
+}
+
+#[derive(Default)]
+pub(super) struct Contents {
+    pub(super) waiting: BTreeMap<u64, oneshot::Sender<Value>>,
+    pub(super) script: VecDeque<Answer>,
+    pub(super) questions: Vec<Value>,
+    pub(super) progress: Vec<Progress>,
+    pub(super) logs: Vec<Value>,
+}
+
+#[derive(Default)]
+pub(super) struct Queue(Mutex<VecDeque<Value>>, Notify);
+
+impl Queue {
+    fn push(&self, message: Value) {
+        lock(&self.0).push_back(message);
+        self.1.notify_waiters();
+    }
+
+    pub(super) async fn pop(&self) -> Value {
+        loop {
+            let arrival = self.1.notified();
+            if let Some(message) = lock(&self.0).pop_front() {
+                return message;
+            }
+            arrival.await;
+        }
+    }
+}
+
+impl Mailbox {
+    pub(super) fn new(hooks: Hooks) -> Self {
+        Self {
+            hooks,
+            contents: Mutex::default(),
+            live_requests: Queue::default(),
+            changes: Queue::default(),
+        }
+    }
+
+    /// With no script and no hook, the question is closed unanswered.
+    pub(super) fn answer(&self, question: &Value) -> Value {
+        let scripted = {
+            let mut contents = lock(&self.contents);
+            contents.questions.push(question["params"].clone());
+            contents.script.pop_front()
+        };
+        let hooked = || {
+            Some(self.hooks.on_question.as_ref()?(
+                question["method"].as_str()?,
+                &question["params"],
+            ))
+        };
+        scripted.or_else(hooked).unwrap_or_else(Answer::cancel).0
+    }
+
+    fn resolve(&self, id: &Value, message: &mut Value) {
+        let waiting = id
+            .as_u64()
+            .and_then(|id| lock(&self.contents).waiting.remove(&id));
+        _ = waiting.map(|waiting| waiting.send(message.take()));
+    }
+}
+
+/// Results may nest as deeply as the server allows.
+fn read(json: &[u8]) -> Value {
+    let mut reader = serde_json::Deserializer::from_slice(json);
+    reader.disable_recursion_limit();
+    Value::deserialize(&mut reader).expect("the server writes valid JSON")
+}
+
+impl Outlet for Mailbox {
+    fn send(&self, message: &[u8]) {
+        let mut message = read(message);
+        match (
+            message["method"].as_str().unwrap_or_default(),
+            &self.hooks.on_notification,
+        ) {
+            _ if !message["id"].is_null() => self.live_requests.push(message),
+            ("notifications/subscriptions/acknowledged", _) => {
+                self.resolve(
+                    &message["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"].clone(),
+                    &mut message,
+                );
+            }
+            (_, Some(see)) => see(&message),
+            ("notifications/progress", _) => lock(&self.contents)
+                .progress
+                .extend(Progress::deserialize(&message["params"])),
+            ("notifications/message", _) => {
+                lock(&self.contents).logs.push(message["params"].take())
+            }
+            ("notifications/cancelled", _) => {}
+            _ => self.changes.push(message),
+        }
+    }
+
+    fn finish(&self, reply: Option<Reply<'_>>) {
+        if let Some(mut message) = reply.map(|reply| read(&reply.to_vec())) {
+            self.resolve(&message["id"].clone(), &mut message);
+        }
+    }
+
+    fn is_congested(&self) -> bool {
+        false
+    }
+}

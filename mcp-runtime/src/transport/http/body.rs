@@ -1,0 +1,117 @@
+//! A response's body: whole, or server-sent events.
+
+use super::exchange::Exchange;
+use bytes::Bytes;
+use http_body::{Body, Frame, SizeHint};
+use std::any::Any;
+use std::convert::Infallible;
+use std::io::Write;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+use tokio::time::{Instant, Sleep, sleep};
+
+const KEEP_ALIVE: Duration = Duration::from_secs(15);
+
+/// The body of an [`HttpService`](super::HttpService)'s response.
+#[derive(Default)]
+pub struct HttpBody {
+    /// All of a whole body, or what a stream starts with.
+    head: Option<Bytes>,
+    events: Option<Box<Events>>,
+}
+
+pub(super) struct Events {
+    exchange: Arc<Exchange>,
+    reader: u32,
+    /// What each event's id starts with, if the stream can be resumed.
+    stream_id: Option<u64>,
+    quiet: Pin<Box<Sleep>>,
+    /// Dropped when the client goes away.
+    _guard: Box<dyn Any + Send + Sync>,
+}
+
+impl Events {
+    pub(super) fn new(exchange: Arc<Exchange>, guard: impl Any + Send + Sync) -> Self {
+        Self {
+            exchange,
+            reader: 0,
+            stream_id: None,
+            quiet: Box::pin(sleep(KEEP_ALIVE)),
+            _guard: Box::new(guard),
+        }
+    }
+
+    pub(super) fn resumable(self, stream_id: u64, reader: u32) -> Self {
+        Self {
+            stream_id: Some(stream_id),
+            reader,
+            ..self
+        }
+    }
+
+    fn poll_chunk(&mut self, cx: &mut Context<'_>) -> Poll<Option<Bytes>> {
+        let (mut chunk, stream_id) = (Vec::new(), self.stream_id);
+        let write = |number, event: &[u8]| {
+            _ = stream_id.map(|stream| writeln!(chunk, "id: {stream}-{number}"));
+            [b"event: message\ndata: ", event, b"\n\n"]
+                .into_iter()
+                .for_each(|part| chunk.extend_from_slice(part));
+        };
+        match self
+            .exchange
+            .poll_events(cx, self.reader, stream_id.is_some(), write)
+        {
+            Poll::Ready(has_more) => Poll::Ready(has_more.then(|| chunk.into())),
+            Poll::Pending => {
+                ready!(self.quiet.as_mut().poll(cx));
+                self.quiet.as_mut().reset(Instant::now() + KEEP_ALIVE);
+                Poll::Ready(Some(Bytes::from_static(b": keep-alive\n\n")))
+            }
+        }
+    }
+}
+
+impl HttpBody {
+    pub(super) fn whole(bytes: impl Into<Bytes>) -> Self {
+        Self {
+            head: Some(bytes.into()),
+            events: None,
+        }
+    }
+
+    pub(super) fn stream(head: Option<String>, events: Events) -> Self {
+        Self {
+            head: head.map(Into::into),
+            events: Some(Box::new(events)),
+        }
+    }
+}
+
+impl Body for HttpBody {
+    type Data = Bytes;
+    type Error = Infallible;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
+        let chunk = match (self.head.take(), &mut self.events) {
+            (None, Some(events)) => ready!(events.poll_chunk(cx)),
+            (head, _) => head,
+        };
+        Poll::Ready(chunk.map(|chunk| Ok(Frame::data(chunk))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.head.is_none() && self.events.is_none()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        match &self.events {
+            Some(_) => SizeHint::new(),
+            None => SizeHint::with_exact(self.head.as_ref().map_or(0, |head| head.len() as u64)),
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Keeps web pages away from the server, unless they have been let in.
+//!
+//! `Origin` stops a foreign page from calling us. `Host` stops one whose own name has been pointed
+//! at our address, for which the browser sees no foreign origin.
+
+use super::request::header;
+use super::response::{Refused, Response, empty};
+use crate::error::StartError;
+use crate::util::excerpt;
+use http::header::{
+    ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS, ACCESS_CONTROL_ALLOW_ORIGIN,
+    ACCESS_CONTROL_EXPOSE_HEADERS, ACCESS_CONTROL_MAX_AGE, ACCESS_CONTROL_REQUEST_HEADERS, HOST,
+    ORIGIN, VARY,
+};
+use http::request::Parts;
+use http::uri::Authority;
+use http::{HeaderMap, HeaderValue, StatusCode};
+use std::net::IpAddr;
+
+pub(super) struct Guard {
+    hosts: Vec<Authority>,
+    origins: Vec<String>,
+    /// A bare address cannot be pointed elsewhere, so it is safe wherever we can be reached by one.
+    takes_any_address: bool,
+}
+
+/// The name and the port.
+fn split(authority: &str) -> (&str, Option<&str>) {
+    match authority.rsplit_once(':') {
+        Some((name, port)) if port.bytes().all(|byte| byte.is_ascii_digit()) => (name, Some(port)),
+        _ => (authority, None),
+    }
+}
+
+fn address(name: &str) -> Option<IpAddr> {
+    name.strip_prefix('[')
+        .and_then(|name| name.strip_suffix(']'))
+        .unwrap_or(name)
+        .parse()
+        .ok()
+}
+
+fn is_loopback(name: &str) -> bool {
+    name == "127.0.0.1"
+        || name.eq_ignore_ascii_case("localhost")
+        || address(name).is_some_and(|address| address.is_loopback())
+}
+
+impl Guard {
+    pub(super) fn new(
+        hosts: &[String],
+        origins: &[String],
+        takes_any_address: bool,
+    ) -> Result<Self, StartError> {
+        let authority = |text: &str| {
+            text.parse::<Authority>()
+                .ok()
+                .filter(|_| !text.contains(['*', '@']))
+        };
+        let host = |host: &String| {
+            authority(host).ok_or_else(|| {
+                StartError(format!(
+                    "the allowed host {host:?} must be a name such as mcp.example.com"
+                ))
+            })
+        };
+        let origin = |origin: &String| {
+            let origin = origin.trim_end_matches('/');
+            let is_origin = origin
+                .split_once("://")
+                .is_some_and(|(_, rest)| authority(rest).is_some());
+            is_origin.then(|| origin.to_owned()).ok_or_else(|| {
+                StartError(format!(
+                    "the allowed origin {origin:?} must be like https://app.example.com"
+                ))
+            })
+        };
+        Ok(Self {
+            hosts: hosts.iter().map(host).collect::<Result<_, _>>()?,
+            origins: origins.iter().map(origin).collect::<Result<_, _>>()?,
+            takes_any_address,
+        })
+    }
+
+    /// Returns the origin, if it is one that needs CORS headers.
+    pub(super) fn check(&self, request: &Parts) -> Result<Option<HeaderValue>, Refused> {
+        let refuse = |what: &str, value: &str| {
+            let message = format!(
+                "The {what} {:?} is not allowed. The server allows one with --allow-{what} or `allow_{what}`.",
+                excerpt(value)
+            );
+            Refused::new(StatusCode::FORBIDDEN, message)
+        };
+        let host = header(&request.headers, HOST)
+            .or(request.uri.authority().map(Authority::as_str))
+            .unwrap_or_default();
+        let (name, port) = split(host);
+        let is_listed = |allowed: &Authority| {
+            allowed.host().eq_ignore_ascii_case(name)
+                && allowed.port().is_none_or(|it| Some(it.as_str()) == port)
+        };
+        if !(is_loopback(name)
+            || self.hosts.iter().any(is_listed)
+            || (self.takes_any_address && address(name).is_some()))
+        {
+            return Err(refuse("host", host));
+        }
+        let Some(value) = request.headers.get(ORIGIN) else {
+            return Ok(None);
+        };
+        let origin = value.to_str().unwrap_or_default();
+        if self
+            .origins
+            .iter()
+            .any(|allowed| allowed.eq_ignore_ascii_case(origin))
+        {
+            return Ok(Some(value.clone()));
+        }
+        let is_own = |(from, from_port): (&str, _)| {
+            from_port == port
+                && (from.eq_ignore_ascii_case(name) || (is_loopback(from) && is_loopback(name)))
+        };
+        match origin
+            .strip_prefix("http://")
+            .or(origin.strip_prefix("https://"))
+            .map(split)
+        {
+            Some(from) if is_own(from) => Ok(None),
+            _ => Err(refuse("origin", origin)),
+        }
+    }
+}
+
+pub(super) fn preflight(request: &HeaderMap) -> Response {
+    let mut response = empty(StatusCode::NO_CONTENT);
+    let headers = response.headers_mut();
+    headers.insert(
+        ACCESS_CONTROL_ALLOW_METHODS,
+        HeaderValue::from_static("GET, POST, DELETE"),
+    );
+    headers.insert(ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("3600"));
+    headers.extend(
+        request
+            .get(ACCESS_CONTROL_REQUEST_HEADERS)
+            .map(|asked| (ACCESS_CONTROL_ALLOW_HEADERS, asked.clone())),
+    );
+    response
+}
+
+pub(super) fn allow_origin(response: &mut HeaderMap, origin: HeaderValue) {
+    response.insert(ACCESS_CONTROL_ALLOW_ORIGIN, origin);
+    response.insert(
+        ACCESS_CONTROL_EXPOSE_HEADERS,
+        HeaderValue::from_static("Mcp-Session-Id, WWW-Authenticate"),
+    );
+    response.insert(VARY, HeaderValue::from_static("Origin"));
+}

@@ -1,0 +1,142 @@
+//! Listens on a port, and stops gracefully.
+
+use super::loops::EventLoop;
+use super::service::HttpService;
+use crate::error::StartError;
+use crate::platform;
+use crate::server::Server;
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::io;
+use std::net::SocketAddr;
+use std::pin::pin;
+use std::time::Duration;
+use tokio::net::{TcpListener, TcpSocket, TcpStream};
+use tokio::sync::mpsc;
+use tokio::time::{sleep, timeout};
+
+const MAX_LOOPS: usize = 16;
+/// When stopping: for requests that are on their way in, and then for answers on their way out.
+const LAST_REQUESTS: Duration = Duration::from_millis(500);
+const LAST_ANSWERS: Duration = Duration::from_secs(3);
+
+impl Server {
+    /// Serves HTTP on the caller's tokio runtime until SIGTERM or Ctrl-C, and then finishes the
+    /// calls in flight. It does not read the command line.
+    ///
+    /// `address` is like `127.0.0.1:8000`, or just a port, which means loopback. The MCP endpoint is `/mcp`.
+    pub async fn serve_http(self, address: impl ToString) -> Result<(), StartError> {
+        let address = resolve(address.to_string()).await?;
+        let mut stop = pin!(platform::stop_signal());
+        let service = tokio::select! {
+            service = self.start_http(Some(address)) => service?,
+            () = &mut stop => return Ok(()),
+        };
+        let cannot_listen = |error| StartError(format!("cannot listen on {address}: {error}"));
+        platform::raise_descriptor_limit();
+        let listener = listen(address).map_err(cannot_listen)?;
+        let cores = std::thread::available_parallelism()
+            .map_or(1, usize::from)
+            .min(MAX_LOOPS);
+        let loops = (0..cores)
+            .map(|_| EventLoop::start())
+            .collect::<io::Result<Vec<_>>>()
+            .map_err(cannot_listen)?;
+        // Not through the log: with port 0, this line is the only way to learn the port.
+        let announcement = format!(
+            "{} is serving http://{}/mcp\n",
+            service.shared.core.options.info.name,
+            listener.local_addr().map_err(cannot_listen)?
+        );
+        _ = io::Write::write_all(&mut io::stderr(), announcement.as_bytes());
+
+        let (is_open, mut all_closed) = mpsc::channel::<()>(1);
+        for event_loop in loops.iter().cycle() {
+            let stream = tokio::select! {
+                stream = accept(&listener) => stream,
+                () = &mut stop => break,
+            };
+            let service = HttpService {
+                jobs: Some(event_loop.jobs.clone()),
+                ..service.clone()
+            };
+            event_loop
+                .runtime
+                .spawn(serve(stream, service, is_open.clone()));
+        }
+        drop((listener, is_open));
+        service.shared.core.closing.send_replace(true);
+        _ = timeout(LAST_REQUESTS, all_closed.recv()).await;
+        service.shutdown().await;
+        _ = timeout(LAST_ANSWERS, all_closed.recv()).await;
+        Ok(())
+    }
+}
+
+async fn resolve(address: String) -> Result<SocketAddr, StartError> {
+    let full = address
+        .parse::<u16>()
+        .map_or_else(|_| address.clone(), |port| format!("127.0.0.1:{port}"));
+    // Of `localhost`'s addresses, the IPv4 one is what every client tries.
+    let found = tokio::net::lookup_host(full)
+        .await
+        .ok()
+        .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| {
+        StartError(format!(
+            "{address:?} is not an address: give one such as 127.0.0.1:8000, or just a port"
+        ))
+    })
+}
+
+fn listen(address: SocketAddr) -> io::Result<TcpListener> {
+    let socket = if address.is_ipv4() {
+        TcpSocket::new_v4()
+    } else {
+        TcpSocket::new_v6()
+    }?;
+    // On Windows this option would let another program take the port.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(4096)
+}
+
+async fn accept(listener: &TcpListener) -> std::net::TcpStream {
+    loop {
+        match listener
+            .accept()
+            .await
+            .and_then(|(stream, _)| stream.into_std())
+        {
+            Ok(stream) => return stream,
+            Err(error) => {
+                tracing::warn!("a connection could not be accepted: {error}");
+                sleep(Duration::from_millis(100)).await;
+            }
+        }
+    }
+}
+
+async fn serve(
+    stream: std::net::TcpStream,
+    service: HttpService,
+    _is_open: mpsc::Sender<()>,
+) -> io::Result<()> {
+    stream.set_nodelay(true)?;
+    let core = service.shared.core.clone();
+    let connection = http1::Builder::new()
+        .timer(TokioTimer::new())
+        .header_read_timeout(core.limits().read_timeout)
+        .serve_connection(
+            TokioIo::new(TcpStream::from_std(stream)?),
+            service_fn(|request| Box::pin(service.clone().respond(request))),
+        );
+    let mut connection = pin!(connection);
+    tokio::select! {
+        biased;
+        _ = &mut connection => return Ok(()),
+        () = core.until_closing() => connection.as_mut().graceful_shutdown(),
+    }
+    connection.await.map_err(io::Error::other)
+}

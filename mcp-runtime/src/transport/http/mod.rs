@@ -1,0 +1,21 @@
+//! Streamable HTTP for both eras, and the HTTP+SSE transport of 2024-11-05.
+//!
+//! `listener` accepts connections and hands requests to the `service`, which checks them (`guard`)
+//! and routes them to `streamable` or `legacy_sse`. Answers come back through an `exchange`.
+
+mod body;
+mod exchange;
+mod guard;
+mod legacy_sse;
+mod listener;
+mod loops;
+mod mirrored;
+mod request;
+mod response;
+mod resumption;
+mod service;
+mod sessions;
+mod streamable;
+
+pub use body::HttpBody;
+pub use service::HttpService;

@@ -1,0 +1,145 @@
+//! Session ids. An id holds the handshake, sealed, so a session costs nothing until it is used, and
+//! any replica can serve it. Those in use are kept open here.
+
+use super::request::header;
+use super::response::Refused;
+use crate::dispatch::{Core, Session};
+use crate::util::lock;
+use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+pub(super) const SESSION_ID: HeaderName = HeaderName::from_static("mcp-session-id");
+
+/// How long an open session is trusted before its id and its stored settings are read again.
+const FRESH: Duration = Duration::from_secs(60);
+/// Past this many, sessions that no stream holds are closed.
+const CROWDED: usize = 4096;
+
+#[derive(Default)]
+pub(super) struct Sessions(Mutex<Open>);
+
+#[derive(Default)]
+struct Open {
+    by_id: HashMap<Arc<str>, Entry>,
+    held_at_last_sweep: usize,
+}
+
+struct Entry {
+    session: Arc<Session>,
+    token: String,
+    subject: String,
+    fresh_until: Instant,
+}
+
+impl Open {
+    fn sweep(&mut self, keeps: impl Fn(&Entry) -> bool) {
+        self.by_id
+            .retain(|_, entry| Arc::strong_count(&entry.session) > 1 || keeps(entry));
+        self.held_at_last_sweep = self.by_id.len();
+    }
+}
+
+pub(super) fn issue(core: &Core, session: &Session, subject: &str) -> HeaderValue {
+    let sealed = core.sealer.seal(
+        &["session", subject, &session.id],
+        Session::LIFETIME,
+        &session.client(),
+    );
+    HeaderValue::try_from(format!("{}.{sealed}", session.id))
+        .expect("base64url is fit for a header")
+}
+
+pub(super) fn unknown() -> Refused {
+    Refused::new(
+        StatusCode::NOT_FOUND,
+        "The session is unknown or has ended. Start another with `initialize`.",
+    )
+}
+
+impl Sessions {
+    pub(super) async fn open(
+        &self,
+        core: &Core,
+        headers: &HeaderMap,
+        subject: &str,
+    ) -> Result<Arc<Session>, Refused> {
+        let missing = || {
+            Refused::new(
+                StatusCode::BAD_REQUEST,
+                "The header Mcp-Session-Id is missing. A session starts with `initialize`.",
+            )
+        };
+        let token = header(headers, SESSION_ID).ok_or_else(missing)?;
+        let (id, sealed) = token.split_once('.').ok_or_else(unknown)?;
+        let is_fresh = |entry: &&Entry| {
+            entry.token == token && entry.subject == subject && Instant::now() < entry.fresh_until
+        };
+        let fresh = lock(&self.0)
+            .by_id
+            .get(id)
+            .filter(is_fresh)
+            .map(|entry| entry.session.clone());
+        let session = match fresh {
+            Some(session) => session,
+            None => {
+                let client = core
+                    .sealer
+                    .open(&["session", subject, id], sealed)
+                    .map_err(|_| unknown())?;
+                // Kept before it is read, so that a change in between is heard.
+                let session = self.keep(Session::stored(id.into(), Some(client)), token, subject);
+                // While Redis is down, plain calls go on with what is known.
+                if Box::pin(session.refresh(core)).await.is_ok() {
+                    lock(&self.0)
+                        .by_id
+                        .entry(session.id.clone())
+                        .and_modify(|entry| entry.fresh_until = Instant::now() + FRESH);
+                }
+                session
+            }
+        };
+        if session.is_ended() {
+            Err(unknown())
+        } else {
+            Ok(session)
+        }
+    }
+
+    fn keep(&self, session: Arc<Session>, token: &str, subject: &str) -> Arc<Session> {
+        let mut open = lock(&self.0);
+        if open.by_id.len() >= CROWDED.max(2 * open.held_at_last_sweep) {
+            open.sweep(|_| false);
+        }
+        let id = session.id.clone();
+        let entry = || Entry {
+            session,
+            token: token.into(),
+            subject: subject.into(),
+            fresh_until: Instant::now(),
+        };
+        open.by_id.entry(id).or_insert_with(entry).session.clone()
+    }
+
+    pub(super) fn find(&self, id: &str) -> Option<Arc<Session>> {
+        lock(&self.0)
+            .by_id
+            .get(id)
+            .map(|entry| entry.session.clone())
+    }
+
+    pub(super) fn close_idle(&self) {
+        lock(&self.0).sweep(|entry| entry.fresh_until.elapsed() < FRESH);
+    }
+
+    /// Closes the sessions that no stream holds, and returns the others.
+    pub(super) fn close_unheld(&self) -> Vec<Arc<Session>> {
+        let mut open = lock(&self.0);
+        open.sweep(|_| false);
+        open.by_id
+            .values()
+            .map(|entry| entry.session.clone())
+            .collect()
+    }
+}

@@ -1,0 +1,217 @@
+//! The MCP endpoint: POST for both eras, and GET and DELETE for the one with sessions.
+
+use super::body::Events;
+use super::exchange::{Exchange, Mode, Opening};
+use super::mirrored;
+use super::request::{self, header};
+use super::response::{self, Refused, Response};
+use super::service::Admitted;
+use super::sessions::{self, SESSION_ID};
+use crate::context::Context;
+use crate::dispatch::{Connection, Session};
+use crate::protocol::{self, Incoming, RpcError, code};
+use crate::util::{Defer, random_id};
+use http::header::WWW_AUTHENTICATE;
+use http::{Method, StatusCode};
+use http_body::Body;
+use std::future::poll_fn;
+use std::sync::Arc;
+
+impl Admitted<'_> {
+    pub(super) async fn streamable(&self, body: impl Body) -> Result<Response, Refused> {
+        let has_session = self.request.headers.contains_key(SESSION_ID);
+        match self.request.method {
+            Method::POST => self.post(body).await,
+            Method::GET if has_session => Box::pin(self.get()).await,
+            Method::DELETE if has_session => Box::pin(self.delete()).await,
+            _ => Err(Refused::method(if has_session {
+                "GET, POST, DELETE"
+            } else {
+                "POST"
+            })),
+        }
+    }
+
+    async fn session(&self) -> Result<Arc<Session>, Refused> {
+        let headers = &self.request.headers;
+        mirrored::check_version_is_known(headers)
+            .map_err(|error| Refused::rpc(StatusCode::BAD_REQUEST, None, &error))?;
+        self.shared
+            .sessions
+            .open(&self.shared.core, headers, self.subject())
+            .await
+    }
+
+    async fn post(&self, body: impl Body) -> Result<Response, Refused> {
+        let (core, headers) = (&self.shared.core, &self.request.headers);
+        let bytes = self
+            .shared
+            .uploads
+            .read_json(headers, body, core.limits())
+            .await?;
+        let exchange = Exchange::new(request::accepted(headers)?);
+        let message = protocol::parse(&bytes, core.limits().nesting);
+        let bad_request = |id, error: &RpcError| Refused::rpc(StatusCode::BAD_REQUEST, id, error);
+        let (is_stateless, is_handshake) = match &message {
+            Incoming::Invalid { id, error } => return Err(bad_request(*id, error)),
+            Incoming::Request(request) => {
+                let is_stateless = mirrored::check(core, headers, request, self.caller.as_deref());
+                (
+                    is_stateless.map_err(|error| bad_request(Some(request.id), &error))?,
+                    request.method == "initialize",
+                )
+            }
+            _ => {
+                mirrored::check_version_is_known(headers)
+                    .map_err(|error| bad_request(None, &error))?;
+                (mirrored::says_stateless(headers), false)
+            }
+        };
+        let session = match (is_stateless, is_handshake) {
+            (true, _) => None,
+            (false, true) => Some(Session::stored(random_id().into(), None)),
+            (false, false) => Some(self.session().await?),
+        };
+        let traceparent = header(headers, "traceparent").map(Into::into);
+        let connection = Connection {
+            core: core.clone(),
+            session,
+            caller: self.caller.clone(),
+            outlet: exchange.clone(),
+            traceparent,
+        };
+        if let Incoming::Notification { .. } | Incoming::Response { .. } = message {
+            if let Some(event) = connection.notice(&message) {
+                Box::pin(core.publish(event))
+                    .await
+                    .map_err(Refused::unavailable)?;
+            }
+            return Ok(response::empty(StatusCode::ACCEPTED));
+        }
+
+        let call = connection.handle(message);
+        drop(bytes);
+        // Without sessions, hanging up is how a client cancels.
+        let context: Option<Context> = call
+            .as_ref()
+            .filter(|_| is_stateless)
+            .map(|call| call.context().clone());
+        let hang_up = Defer::new(move || context.iter().for_each(|context| context.abort(None)));
+        call.into_iter().for_each(|call| self.run(call));
+
+        let (mut response, has_failed) = match poll_fn(|cx| exchange.poll_opening(cx)).await {
+            Opening::Whole(None, _) => (response::empty(StatusCode::ACCEPTED), false),
+            Opening::Whole(Some(answer), None) => (response::json(StatusCode::OK, answer), false),
+            Opening::Whole(Some(answer), Some(error)) => (
+                self.with_status_of(&error, is_stateless, response::json(StatusCode::OK, answer)),
+                true,
+            ),
+            Opening::Stream => (
+                self.stream(
+                    Events::new(exchange.clone(), hang_up),
+                    exchange,
+                    connection.session.as_deref(),
+                ),
+                false,
+            ),
+        };
+        if let Some(session) = connection.session.filter(|_| is_handshake && !has_failed) {
+            response
+                .headers_mut()
+                .insert(SESSION_ID, sessions::issue(core, &session, self.subject()));
+        }
+        Ok(response)
+    }
+
+    fn with_status_of(
+        &self,
+        error: &RpcError,
+        is_stateless: bool,
+        mut response: Response,
+    ) -> Response {
+        *response.status_mut() = match error.code {
+            code::INVALID_REQUEST => StatusCode::BAD_REQUEST,
+            code::METHOD_NOT_FOUND if is_stateless => StatusCode::NOT_FOUND,
+            code::MISSING_CAPABILITY if is_stateless => StatusCode::BAD_REQUEST,
+            code::FORBIDDEN => {
+                let scopes = error
+                    .data
+                    .iter()
+                    .filter_map(|data| data["requiredScopes"].as_array())
+                    .flatten();
+                let scopes: Vec<_> = scopes.filter_map(|scope| scope.as_str()).collect();
+                response.headers_mut().extend(
+                    self.shared
+                        .gate
+                        .iter()
+                        .map(|gate| (WWW_AUTHENTICATE, gate.insufficient_scope(&scopes))),
+                );
+                StatusCode::FORBIDDEN
+            }
+            _ => StatusCode::OK,
+        };
+        response
+    }
+
+    fn stream(
+        &self,
+        events: Events,
+        exchange: Arc<Exchange>,
+        session: Option<&Session>,
+    ) -> Response {
+        let Some(session) = session else {
+            return response::stream(None, events);
+        };
+        let id = self.shared.resumable.keep(session.id.clone(), exchange);
+        let priming = session
+            .client()
+            .revision
+            .has_priming_events()
+            .then(|| format!("id: {id}-0\nretry: 1000\ndata:\n\n"));
+        response::stream(priming, events.resumable(id, 0))
+    }
+
+    async fn get(&self) -> Result<Response, Refused> {
+        request::require_stream(&self.request.headers)?;
+        let (core, session) = (&self.shared.core, self.session().await?);
+        // Something must be written, or a proxy holds back the headers too.
+        let greeting = Some(": open\n\n".to_owned());
+        if let Some(last) = header(&self.request.headers, "last-event-id") {
+            let gone = || {
+                Refused::new(
+                    StatusCode::BAD_REQUEST,
+                    "That stream can no longer be resumed here. Send the request again.",
+                )
+            };
+            return Ok(response::stream(
+                greeting,
+                self.shared
+                    .resumable
+                    .resume(&session.id, last)
+                    .ok_or_else(gone)?,
+            ));
+        }
+        let exchange = Exchange::new(Mode::Lasting);
+        let (pump, outlet) = (
+            session.stream(core, self.caller.clone(), exchange.clone()),
+            exchange.clone(),
+        );
+        let pump = core.runtime.spawn(async move {
+            pump.await;
+            outlet.end();
+        });
+        Ok(response::stream(
+            greeting,
+            Events::new(exchange, (session, Defer::new(move || pump.abort()))),
+        ))
+    }
+
+    async fn delete(&self) -> Result<Response, Refused> {
+        self.session()
+            .await?
+            .end(&self.shared.core)
+            .await
+            .map_err(Refused::unavailable)?;
+        Ok(response::empty(StatusCode::NO_CONTENT))
+    }
+}

@@ -1,0 +1,154 @@
+//! The output stream. Messages gather in one buffer, in order, and go out in as few writes as can be.
+//!
+//! The reader writes its own answers when it runs out of input. For what arises elsewhere there is a
+//! writer thread, so that no async task ever blocks on a client that does not read.
+
+use super::lines::KEPT_CAPACITY;
+use crate::protocol::{Outlet, Reply};
+use crate::util::lock;
+use std::io::Write;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use tokio::sync::Notify;
+
+/// The reader writes early when this much has gathered.
+const FULL: usize = 32 << 10;
+const CONGESTED: usize = 4 << 20;
+
+pub(super) struct Wire {
+    this: Weak<Self>,
+    queue: Mutex<Queue>,
+    queued_bytes: AtomicUsize,
+    has_work: Condvar,
+    /// Held for the length of a write, with the buffer that is being written.
+    output: Mutex<(Box<dyn Write + Send>, Vec<u8>)>,
+    broken: Notify,
+}
+
+#[derive(Default)]
+struct Queue {
+    bytes: Vec<u8>,
+    /// The reader is busy, and will write before it next waits.
+    is_corked: bool,
+    is_urgent: bool,
+    has_writer: bool,
+    is_abandoned: bool,
+}
+
+impl Wire {
+    pub(super) fn new(output: Box<dyn Write + Send>) -> Arc<Self> {
+        Arc::new_cyclic(|this| Self {
+            this: this.clone(),
+            queue: Mutex::default(),
+            queued_bytes: AtomicUsize::new(0),
+            has_work: Condvar::new(),
+            output: Mutex::new((output, Vec::new())),
+            broken: Notify::new(),
+        })
+    }
+
+    pub(super) fn is_full(&self) -> bool {
+        self.queued_bytes.load(Ordering::Relaxed) >= FULL
+    }
+
+    pub(super) fn cork(&self) {
+        lock(&self.queue).is_corked = true;
+    }
+
+    pub(super) fn uncork(&self) {
+        let mut queue = lock(&self.queue);
+        queue.is_corked = false;
+        if !queue.bytes.is_empty() {
+            drop(queue);
+            self.flush();
+        }
+    }
+
+    /// Blocks until all that has gathered is written.
+    pub(super) fn flush(&self) {
+        let (output, bytes) = &mut *lock(&self.output);
+        {
+            let mut queue = lock(&self.queue);
+            std::mem::swap(&mut queue.bytes, bytes);
+            queue.is_urgent = false;
+            self.queued_bytes.store(0, Ordering::Relaxed);
+        }
+        if output
+            .write_all(bytes)
+            .and_then(|()| output.flush())
+            .is_err()
+        {
+            self.abandon();
+            self.broken.notify_one();
+        }
+        bytes.clear();
+        bytes.shrink_to(KEPT_CAPACITY);
+    }
+
+    /// Nothing more is written.
+    pub(super) fn abandon(&self) {
+        let mut queue = lock(&self.queue);
+        (queue.is_abandoned, queue.bytes) = (true, Vec::new());
+        self.has_work.notify_one();
+    }
+
+    pub(super) async fn broken(&self) {
+        self.broken.notified().await;
+    }
+
+    fn push(&self, can_wait_for_reader: bool, write: impl FnOnce(&mut Vec<u8>)) {
+        let mut queue = lock(&self.queue);
+        if queue.is_abandoned {
+            return;
+        }
+        write(&mut queue.bytes);
+        queue.bytes.push(b'\n');
+        self.queued_bytes
+            .store(queue.bytes.len(), Ordering::Relaxed);
+        if !(queue.is_urgent || can_wait_for_reader && queue.is_corked) {
+            self.call_writer(queue);
+        }
+    }
+
+    fn call_writer(&self, mut queue: MutexGuard<'_, Queue>) {
+        if !queue.has_writer
+            && let Some(wire) = self.this.upgrade()
+        {
+            queue.has_writer = std::thread::Builder::new()
+                .name("mcp-writer".into())
+                .spawn(move || wire.write_on())
+                .is_ok();
+        }
+        queue.is_urgent = queue.has_writer;
+        drop(queue);
+        self.has_work.notify_one();
+    }
+
+    fn write_on(&self) {
+        loop {
+            let queue = self.has_work.wait_while(lock(&self.queue), |queue| {
+                !(queue.is_urgent || queue.is_abandoned)
+            });
+            if queue.unwrap_or_else(PoisonError::into_inner).is_abandoned {
+                return;
+            }
+            self.flush();
+        }
+    }
+}
+
+impl Outlet for Wire {
+    fn send(&self, message: &[u8]) {
+        self.push(false, |bytes| bytes.extend_from_slice(message));
+    }
+
+    fn finish(&self, reply: Option<Reply<'_>>) {
+        if let Some(reply) = reply {
+            self.push(true, |bytes| reply.write(bytes));
+        }
+    }
+
+    fn is_congested(&self) -> bool {
+        self.queued_bytes.load(Ordering::Relaxed) >= CONGESTED
+    }
+}
