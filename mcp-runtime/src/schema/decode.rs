@@ -14,7 +14,9 @@ fn deserialize<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
     // The message's own limit, which may be higher, has been applied.
     deserializer.disable_recursion_limit();
-    T::deserialize(&mut deserializer)
+    let value = T::deserialize(&mut deserializer)?;
+    // An `i128` is read from the leading digits of any number, and leaves the rest.
+    deserializer.end().map(|()| value)
 }
 
 /// Runs `decode` with a sink for `T`. Only this little is compiled for each type.

@@ -282,3 +282,25 @@ fn write_member(schema: &mut Vec<u8>, keyword: &str, value: &(impl serde::Serial
 fn write_json(schema: &mut Vec<u8>, value: &(impl serde::Serialize + ?Sized)) {
     serde_json::to_writer(schema, value).expect("strings and JSON values always serialise");
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A client that parses the schema into a `Value` cannot see the order.
+    #[test]
+    fn properties_are_in_declaration_order() {
+        let specs = ["b", "c", "a"].map(|name| ParameterSpec {
+            name: name.into(),
+            description: None,
+            ty: TypeInfo::of::<Option<bool>>(),
+            constraints: Constraints::default(),
+            has_default: false,
+            default: None,
+            header: None,
+        });
+        let parameters = Parameters::compile(specs.into(), false).unwrap();
+        let properties = r#""b":{"type":"boolean"},"c":{"type":"boolean"},"a":{"type":"boolean"}"#;
+        assert!(parameters.input_schema().contains(properties));
+    }
+}
