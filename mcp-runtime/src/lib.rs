@@ -62,6 +62,7 @@ mod dispatch;
 
 mod server;
 
+mod check;
 pub mod testing;
 mod transport;
 

@@ -26,6 +26,7 @@ mod client;
 mod mailbox;
 mod values;
 
+pub use crate::check::{Report, check};
 pub use builder::ClientBuilder;
 pub use client::Client;
 pub use values::{Answer, Progress, ToolResult};

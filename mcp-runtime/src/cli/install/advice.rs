@@ -1,0 +1,59 @@
+//! What the user should know after installing.
+
+use std::path::Path;
+
+use super::document::Document;
+use super::entry::{Entry, build_folder};
+use super::hosts::{Host, Quirk};
+use crate::info::Info;
+
+/// The ways in which this entry may not work as the user expects.
+pub(super) fn notes(
+    info: &Info,
+    host: &Host,
+    entry: &Entry,
+    document: &dyn Document,
+) -> Vec<String> {
+    let title = host.title;
+    let mut notes = Vec::new();
+    if let Some(folder) = build_folder(Path::new(&entry.command)) {
+        notes.push(format!(
+            "This program is under {}, so `cargo clean` deletes it. For a copy that lasts, run \
+             `cargo install --path .` and install from that.",
+            folder.display()
+        ));
+    }
+    let env = [&entry.table(host, document)[..], &["env"]].concat();
+    for setting in info.settings.iter().filter(|setting| setting.required) {
+        let name = &setting.env;
+        if !matches!(document.get(&env, name), Ok(Some(_))) {
+            notes.push(format!(
+                "The server needs {name}, and a host does not pass on your shell's variables: \
+                 install again with --env {name}=VALUE."
+            ));
+        }
+    }
+    for (name, value) in &entry.env {
+        if host.has(Quirk::ExpandsBraces) && value.contains("${")
+            || host.has(Quirk::ExpandsDollars) && value.contains('$')
+        {
+            notes.push(format!(
+                "{title} reads the `$` in the value of {name} as a variable."
+            ));
+        }
+    }
+    if host.has(Quirk::MisreadsUnderscores) && entry.name.contains('_') {
+        notes.push(format!(
+            "{title}'s policy rules misread a name with `_`; --name sets another."
+        ));
+    }
+    if host.has(Quirk::NoComments)
+        && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&document.text())
+    {
+        notes.push(format!(
+            "{title} may refuse the file: it takes no comments or trailing commas (line {}).",
+            error.line()
+        ));
+    }
+    notes
+}

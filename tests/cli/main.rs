@@ -1,0 +1,7 @@
+//! The command line that every server has, driven as a user and a host would.
+
+mod check;
+mod commands;
+mod config_files;
+mod home;
+mod install;
