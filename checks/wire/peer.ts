@@ -53,7 +53,7 @@ function answer({ method, params }: Json): Json {
 export function checkError(schema: Schema, message: Json): void {
   schema.check(schema.defines("JSONRPCError") ? "JSONRPCError" : "JSONRPCErrorResponse", message);
   const specific = ERRORS[message.error.code];
-  if (specific) schema.check(specific, message);
+  if (schema.defines(specific)) schema.check(specific, message);
 }
 
 export class Peer {

@@ -39,6 +39,8 @@ async function subscribe(peer: Peer, uris: string[]) {
 
 async function useTools(peer: Peer) {
   for (const { name, inputSchema, outputSchema } of (await peer.result("tools/list")).tools) {
+    // This one gives its form as JSON, which is sent untouched, and 2025-06-18 has no lists in forms.
+    if (name === "test_elicitation_sep1330_enums" && peer.revision === "2025-06-18") continue;
     const call = { name, arguments: ARGUMENTS[name] ?? sample(inputSchema) };
     const { result } = await peer.request("tools/call", call);
     if (outputSchema && result && !result.isError) {
