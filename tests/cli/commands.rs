@@ -1,6 +1,9 @@
 //! `list`, `call`, `read`, `prompt`, `dev`, `bundle` and the flags for serving.
 
 use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpStream;
+use std::process::Stdio;
 
 use mcp_runtime::serde_json::{self, Value, json};
 
@@ -219,6 +222,57 @@ fn help_and_version_are_the_servers() {
         run(&["--version"]).ok(),
         concat!("fixture ", env!("CARGO_PKG_VERSION"), "\n")
     );
+}
+
+#[test]
+fn my_comm_encrypts_as_the_manual_shows() {
+    let arguments = ["call", "encrypt", "clear_string=Hello, the world"];
+    let run = Run::of(&mut Home::new().command(support::example("my_comm"), &arguments));
+    assert_eq!(run.ok(), "Khoor/#wkh#zruog\n");
+}
+
+#[test]
+fn the_http_flags_reach_the_server() {
+    let flags = [
+        "--http",
+        "0",
+        "--allow-host",
+        "a.test",
+        "--allow-host",
+        "b.test",
+        "--allow-origin",
+        "https://app.test",
+    ];
+    let home = Home::new();
+    let mut server = home
+        .command(FIXTURE, &flags)
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut log = BufReader::new(server.stderr.take().unwrap()).lines();
+    let address =
+        log.find_map(|line| Some(line.ok()?.split_once("http://")?.1.replace("/mcp", "")));
+    let status = |host: &str, origin: &str| {
+        let body = r#"{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": "2025-11-25"}}"#;
+        let headers = format!(
+            "Host: {host}\r\nOrigin: {origin}\r\nContent-Type: application/json\r\nContent-Length: {}",
+            body.len()
+        );
+        let mut socket = TcpStream::connect(address.as_ref()?).ok()?;
+        write!(socket, "POST /mcp HTTP/1.1\r\n{headers}\r\n\r\n{body}").ok()?;
+        let line = BufReader::new(socket).lines().next()?.ok()?;
+        line.split(' ').nth(1)?.parse::<u16>().ok()
+    };
+    let statuses = [
+        status("a.test", "https://app.test"),
+        status("b.test", "https://app.test"),
+        status("c.test", "https://app.test"),
+        status("a.test", "https://other.test"),
+    ];
+    server.kill().unwrap();
+    server.wait().unwrap();
+    assert_eq!(statuses, [200, 200, 403, 403].map(Some));
+    assert!(address.unwrap().starts_with("127.0.0.1:"));
 }
 
 #[cfg(unix)]

@@ -244,7 +244,10 @@ mod unix {
     fn permissions_are_kept_and_new_files_are_private() {
         for before in [0o600, 0o640, 0o664] {
             let home = config_with_mode(before);
-            run(&home, "install", "cursor").ok();
+            let said = home
+                .run(&["install", "cursor", "--config", "config", "--env", "A=1"])
+                .ok();
+            assert_eq!(said.contains("chmod 600"), before == 0o664);
             assert_eq!(
                 (mode(&home, "config"), mode(&home, "config.bak")),
                 (before, 0o600)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use mcp_runtime::prelude::*;
 use mcp_runtime::serde_json::{Value, json};
-use mcp_runtime::{LogLevel, Setting, Tool};
+use mcp_runtime::{Setting, Tool};
 
 struct Key(String);
 
@@ -83,7 +83,7 @@ fn draw() -> Vec<Content> {
 }
 
 /// Count to four.
-#[mcp_tool]
+#[mcp_tool(task)]
 fn count(#[arg(default = 0)] pause_ms: u64, ctx: Context) -> &'static str {
     ctx.log(LogLevel::Warning, "starting\x1b[2J");
     for step in 1..=4 {
@@ -100,13 +100,13 @@ fn delete(path: &str, #[arg(ask = "Delete {path}?")] _sure: Confirm) -> Result<(
 }
 
 /// Book a seat.
-#[mcp_tool]
+#[mcp_tool(task = "required")]
 async fn book(ask: Ask<'_>) -> Result<Seat> {
     Ok(ask.form("seat", "Which seat?").await?)
 }
 
 /// Name the client's first folder.
-#[mcp_tool]
+#[mcp_tool(task = "required")]
 async fn folder(ask: Ask<'_>) -> Result<String> {
     Ok(ask.roots("roots").await?.remove(0).uri)
 }

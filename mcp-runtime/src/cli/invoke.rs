@@ -14,14 +14,23 @@ use crate::{Capability, RpcError, Server};
 
 pub(super) async fn call(server: Server, options: &ArgMatches) -> Outcome {
     let (output, name) = (Output::take(options)?, subject(options));
-    let client = connect(server).await?;
+    let mut client = connect(server).await?;
     let tools = client.tools().await?;
     let tool = tools
         .iter()
         .find(|tool| tool["name"] == name)
         .unwrap_or(&Value::Null);
     let arguments = arguments(&words(options), &tool["inputSchema"])?;
-    output.write(client.call(name, arguments).await.map_err(explain)?.json())
+    let mut result = client.call(name, &arguments).await;
+    // Only when the tool insists, which it does before it starts: a task reports no progress.
+    if result
+        .as_ref()
+        .is_err_and(|error| *error == Capability::Tasks.missing())
+    {
+        client.declare(&[capabilities(), &[Capability::Tasks]].concat());
+        result = client.call(name, &arguments).await;
+    }
+    output.write(result.map_err(explain)?.json())
 }
 
 pub(super) async fn prompt(server: Server, options: &ArgMatches) -> Outcome {
@@ -81,19 +90,22 @@ fn words(options: &ArgMatches) -> Vec<&str> {
 }
 
 async fn connect(server: Server) -> Outcome<Client> {
-    let mut builder = Client::builder(server)
-        .with(Capability::Tasks)
-        .without(Capability::Apps)
+    let builder = Client::builder(server)
         .on_question(|method, params| questions::answer(method, params, &mut terminal::ask))
         .on_notification(show);
-    if !std::io::stdin().is_terminal() {
-        // Unable, rather than declining: a tool might act on a no that nobody said.
-        builder = builder
-            .without(Capability::Forms)
-            .without(Capability::Urls)
-            .without(Capability::Sampling);
+    let mut client = builder.connect().await?;
+    client.declare(capabilities());
+    Ok(client)
+}
+
+fn capabilities() -> &'static [Capability] {
+    use Capability::{Forms, Roots, Sampling, Urls};
+    if std::io::stdin().is_terminal() {
+        &[Roots, Forms, Urls, Sampling]
+    } else {
+        // Unable to ask, rather than declining: a tool might act on a no that nobody said.
+        &[Roots]
     }
-    Ok(builder.connect().await?)
 }
 
 fn show(notification: &Value) {

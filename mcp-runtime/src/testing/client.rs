@@ -60,6 +60,12 @@ impl Client {
         Ok(client)
     }
 
+    /// Declares only these capabilities from now on, as the stateless revision allows.
+    pub(crate) fn declare(&mut self, capabilities: &[protocol::Capability]) {
+        self.meta["io.modelcontextprotocol/clientCapabilities"] =
+            protocol::Capability::declare(capabilities);
+    }
+
     /// What the server said of itself: `serverInfo`, `capabilities` and `instructions`.
     pub fn server_info(&self) -> &Value {
         &self.greeting

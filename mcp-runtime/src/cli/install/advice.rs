@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::document::Document;
 use super::entry::{Entry, build_folder};
+use super::file::ConfigFile;
 use super::hosts::{Host, Quirk};
 use crate::info::Info;
 
@@ -56,4 +57,17 @@ pub(super) fn notes(
         ));
     }
     notes
+}
+
+/// Who else may come to see the values of `--env`.
+pub(super) fn on_secrets(file: &ConfigFile, is_in_project: bool) -> impl Iterator<Item = String> {
+    let cures = [
+        is_in_project.then_some("keep it and its backups out of version control"),
+        file.is_public()
+            .then_some("its mode lets any user read it; `chmod 600` ends that"),
+    ];
+    cures
+        .into_iter()
+        .flatten()
+        .map(|cure| format!("The file holds your --env values: {cure}."))
 }

@@ -2,6 +2,8 @@
 
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, fchown};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -55,6 +57,14 @@ impl ConfigFile {
     /// Whether the file is plain UTF-8, the only form that every host reads.
     pub(super) fn is_plain_utf8(&self) -> bool {
         !matches!(self.bytes.as_deref(), Some([0xEF | 0xFE | 0xFF, ..]))
+    }
+
+    /// Whether its mode lets every user read it.
+    pub(super) fn is_public(&self) -> bool {
+        #[cfg(unix)]
+        return fs::metadata(&self.path).is_ok_and(|it| it.mode() & 0o004 != 0);
+        #[cfg(not(unix))]
+        false
     }
 
     /// Replaces the file in one step, and returns where the old one was saved.
@@ -117,10 +127,7 @@ fn private_file(folder: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 #[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
 fn copy_access(path: &Path, old: &Metadata, new: &File) -> io::Result<()> {
     #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        fchown(new, Some(old.uid()), Some(old.gid()))?;
-    }
+    fchown(new, Some(old.uid()), Some(old.gid()))?;
     #[cfg(target_os = "linux")]
     {
         use rustix::fs::{XattrFlags, fremovexattr, fsetxattr, getxattr};

@@ -27,7 +27,8 @@ pub(super) struct Json {
 
 impl Json {
     pub(super) fn parse(text: &str) -> Outcome<Self> {
-        let root = CstRootNode::parse(text, &JSONC)?;
+        let root = CstRootNode::parse(text, &JSONC)
+            .map_err(|why| format!("it is not valid JSON: {why}"))?;
         let top = root.object_value_or_create();
         let top = top.ok_or("it should hold one object, in braces")?;
         Ok(Self { root, top })

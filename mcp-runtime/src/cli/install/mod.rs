@@ -47,11 +47,8 @@ pub(super) fn install(info: &Info, options: &ArgMatches) -> Outcome {
             changes.push("encoding: UTF-8 without a byte-order mark".to_owned());
         }
         let mut notes = advice::notes(info, host, &entry, document);
-        if options.get_flag("project") && !entry.env.is_empty() {
-            notes.push(
-                "The file holds your --env values: keep it and its backups out of version control."
-                    .to_owned(),
-            );
+        if !entry.env.is_empty() {
+            notes.extend(advice::on_secrets(file, options.get_flag("project")));
         }
         let verb = match existing {
             _ if changes.is_empty() => None,

@@ -17,7 +17,7 @@ impl Toml {
         let document = text.parse().map_err(|error: toml_edit::TomlError| {
             let start = error.span().map_or(0, |span| span.start.min(text.len()));
             let line = line_after(&text.as_bytes()[..start]);
-            format!("{} on line {line}", error.message())
+            format!("it is not valid TOML: {} on line {line}", error.message())
         })?;
         let has_crlf = text.split('\n').next().is_some_and(|it| it.ends_with('\r'));
         Ok(Self { document, has_crlf })
