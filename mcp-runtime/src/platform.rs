@@ -14,6 +14,46 @@ pub(crate) fn take_stdout() -> io::Result<File> {
     system::take_stdout()
 }
 
+/// A standard stream that, if it is a Linux pipe, grows at the first large message. Through the
+/// usual 64 KiB, each megabyte takes 32 switches between the two processes.
+pub(crate) struct Widening {
+    file: File,
+    is_wide: bool,
+}
+
+impl Widening {
+    pub(crate) fn new(file: File) -> Self {
+        Self {
+            file,
+            is_wide: false,
+        }
+    }
+
+    fn carry(&mut self, bytes: usize) {
+        if bytes >= 64 << 10 && !std::mem::replace(&mut self.is_wide, true) {
+            #[cfg(target_os = "linux")]
+            let _not_a_pipe = rustix::pipe::fcntl_setpipe_size(&self.file, 1 << 20);
+        }
+    }
+}
+
+impl io::Read for Widening {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.read(buffer).inspect(|read| self.carry(*read))
+    }
+}
+
+impl io::Write for Widening {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.carry(bytes.len());
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
 /// The usual soft limit of 1,024 descriptors is fewer than a server has streams.
 pub(crate) fn raise_descriptor_limit() {
     #[cfg(unix)]

@@ -6,8 +6,11 @@ use crate::protocol::{Revision, write_icons};
 
 impl Component {
     pub(crate) fn listing(&self, revision: Revision) -> &[u8] {
-        self.listings[revision as usize]
-            .get_or_init(|| json::to_object(|entry| self.write_listing(entry, revision)))
+        self.listings[revision as usize].get_or_init(|| {
+            json::to_object(|entry| self.write_listing(entry, revision))
+                .as_slice()
+                .into()
+        })
     }
 
     fn write_listing(&self, entry: &mut Object<'_>, revision: Revision) {

@@ -29,7 +29,7 @@ pub(crate) struct Component {
     /// The HTTP headers that mirror arguments, each with its argument's path.
     pub(crate) mirrored: Vec<(String, Vec<String>)>,
     /// Its entry in a list, written once for each revision.
-    listings: [OnceLock<Vec<u8>>; Revision::ALL.len()],
+    listings: [OnceLock<Box<[u8]>>; Revision::ALL.len()],
     /// How long it last kept its thread, which decides where it runs next.
     last_micros: AtomicU32,
 }

@@ -4,23 +4,28 @@ use crate::context::Context;
 use crate::limits::Limits;
 use crate::protocol::RpcError;
 use crate::util::lock;
-use std::collections::BTreeMap;
-use std::hash::{BuildHasher, RandomState};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 use std::sync::Mutex;
 
-/// A hash of session and request id, then a serial number, since a client may reuse an id.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place(u64, u64);
+/// A hash of session and request id. A call that no id can cancel, because it has no session or
+/// its client has reused the id, gets any free place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Place(u64);
 
-#[derive(Default)]
-pub(super) struct InFlight {
-    hasher: RandomState,
-    table: Mutex<Table>,
+impl Place {
+    fn of(session: &str, id: &str) -> Self {
+        Self(FxBuildHasher.hash_one((session, id)))
+    }
 }
 
 #[derive(Default)]
+pub(super) struct InFlight(Mutex<Table>);
+
+#[derive(Default)]
 struct Table {
-    calls: BTreeMap<Place, (Context, usize)>,
+    calls: FxHashMap<Place, (Context, usize)>,
     bytes: usize,
     serial: u64,
 }
@@ -32,10 +37,13 @@ impl InFlight {
         bytes: usize,
         limits: &Limits,
     ) -> Result<Place, RpcError> {
-        let hash = self
-            .hasher
-            .hash_one((context.0.origin.session.as_deref(), &*context.0.id));
-        let mut table = lock(&self.table);
+        let mut wanted = context
+            .0
+            .origin
+            .session
+            .as_deref()
+            .map(|session| Place::of(session, &context.0.id));
+        let mut table = lock(&self.0);
         let busy = |limit, unit| {
             RpcError::unavailable(format!(
                 "The server is at its limit of {limit} {unit} in flight. Try again later."
@@ -48,14 +56,18 @@ impl InFlight {
             return Err(busy(limits.bytes_in_flight(), "bytes of calls"));
         }
         table.bytes += bytes;
-        table.serial += 1;
-        let place = Place(hash, table.serial);
-        table.calls.insert(place, (context.clone(), bytes));
-        Ok(place)
+        loop {
+            table.serial += 1;
+            let place = wanted.take().unwrap_or(Place(table.serial));
+            if let Entry::Vacant(free) = table.calls.entry(place) {
+                free.insert((context.clone(), bytes));
+                return Ok(place);
+            }
+        }
     }
 
     pub(super) fn release(&self, place: Place) {
-        let mut table = lock(&self.table);
+        let mut table = lock(&self.0);
         if let Some((_, bytes)) = table.calls.remove(&place) {
             table.bytes -= bytes;
         }
@@ -63,17 +75,14 @@ impl InFlight {
 
     /// False if no such call runs here.
     pub(super) fn cancel(&self, session: &str, id: &str) -> bool {
-        let hash = self.hasher.hash_one((Some(session), id));
-        let found: Vec<Context> = lock(&self.table)
+        let found = lock(&self.0)
             .calls
-            .range(Place(hash, 0)..=Place(hash, u64::MAX))
-            .map(|(_, (context, _))| context.clone())
-            .filter(|context| {
-                context.0.origin.session.as_deref() == Some(session) && *context.0.id == *id
-            })
-            .collect();
-        found.iter().for_each(|context| context.abort(None));
-        !found.is_empty()
+            .get(&Place::of(session, id))
+            .map(|(context, _)| context.clone());
+        let found = found.filter(|context| {
+            context.0.origin.session.as_deref() == Some(session) && *context.0.id == *id
+        });
+        found.inspect(|context| context.abort(None)).is_some()
     }
 
     pub(super) fn cancel_session(&self, session: &str) {
@@ -86,7 +95,7 @@ impl InFlight {
     }
 
     pub(super) fn unanswered(&self) -> Vec<Context> {
-        lock(&self.table)
+        lock(&self.0)
             .calls
             .values()
             .map(|(context, _)| context)

@@ -71,7 +71,10 @@ impl<'a> Params<'a> {
     }
 
     pub(crate) fn text(&self, key: &str) -> Result<Cow<'a, str>, RpcError> {
-        self.required(key).map(|Text(text)| text)
+        match self.raw(key).and_then(unescaped) {
+            Some(text) => Ok(text.into()),
+            None => self.required(key).map(|Text(text)| text),
+        }
     }
 }
 
@@ -79,10 +82,13 @@ impl<'a> Params<'a> {
 pub(crate) fn to_map(members: &[Member<'_>]) -> Map<String, Value> {
     let value =
         |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_else(|_| raw.get().into());
-    members
-        .iter()
-        .map(|(key, raw)| (key.to_string(), value(raw)))
-        .collect()
+    let mut map = Map::new();
+    map.extend(
+        members
+            .iter()
+            .map(|(key, raw)| (key.to_string(), value(raw))),
+    );
+    map
 }
 
 pub(crate) fn parse(bytes: &[u8], max_nesting: usize) -> Incoming<'_> {
@@ -144,7 +150,16 @@ pub(crate) fn is_id(json: &str) -> bool {
 
 /// `json` is valid. Most messages have too few brackets to need the scan.
 fn nests_deeper(json: &[u8], limit: usize) -> bool {
-    if memchr::memchr2_iter(b'[', b'{', json).nth(limit).is_none() {
+    // `[` and `{` differ in one bit, and sums of up to 255 bytes vectorise.
+    let brackets = |chunk: &[u8]| {
+        usize::from(
+            chunk
+                .iter()
+                .map(|byte| u8::from(byte | 0x20 == b'{'))
+                .fold(0, u8::wrapping_add),
+        )
+    };
+    if json.chunks(224).map(brackets).sum::<usize>() <= limit {
         return false;
     }
     let (mut depth, mut in_string, mut bytes) = (0usize, false, json.iter());
@@ -170,8 +185,17 @@ struct Envelope<'a> {
     params: Params<'a>,
 }
 
+/// The text of a JSON string that has no escapes, which is nearly every name.
+fn unescaped(json: &str) -> Option<&str> {
+    json.strip_prefix('"')?
+        .strip_suffix('"')
+        .filter(|text| !text.contains('\\'))
+}
+
 fn as_text(raw: &RawValue) -> Option<Cow<'_, str>> {
-    serde_json::from_str(raw.get()).ok().map(|Text(text)| text)
+    unescaped(raw.get())
+        .map(Cow::from)
+        .or_else(|| serde_json::from_str(raw.get()).ok().map(|Text(text)| text))
 }
 
 impl<'a> Envelope<'a> {

@@ -6,9 +6,10 @@ mod wire;
 use super::relay::{self, Source};
 use crate::dispatch::{Call, Connection, Finished, Session};
 use crate::error::StartError;
-use crate::platform;
+use crate::platform::{self, Widening};
 use crate::protocol::{self, RpcError};
 use crate::server::Server;
+use crate::util::BoxFuture;
 use lines::{Line, Lines};
 use std::io::{Read, Write};
 use std::sync::Arc;
@@ -27,8 +28,12 @@ impl Server {
         let (input, output) = guarded.map_err(|error| {
             StartError(format!("stdin and stdout cannot be taken over: {error}"))
         })?;
-        self.serve_until(input, output, platform::stop_signal())
-            .await
+        self.serve_until(
+            Box::new(Widening::new(input)),
+            Box::new(Widening::new(output)),
+            Box::pin(platform::stop_signal()),
+        )
+        .await
     }
 
     /// Serves the stdio protocol over any two blocking streams, such as a socket's halves, until
@@ -38,26 +43,29 @@ impl Server {
         input: impl Read + Send + 'static,
         output: impl Write + Send + 'static,
     ) -> Result<(), StartError> {
-        self.serve_until(input, output, std::future::pending())
-            .await
+        self.serve_until(
+            Box::new(input),
+            Box::new(output),
+            Box::pin(std::future::pending()),
+        )
+        .await
     }
 
     async fn serve_until(
         self,
-        input: impl Read + Send + 'static,
-        output: impl Write + Send + 'static,
-        stop: impl Future<Output = ()>,
+        input: Box<dyn Read + Send>,
+        output: Box<dyn Write + Send>,
+        mut stop: BoxFuture<()>,
     ) -> Result<(), StartError> {
         crate::runtime::log_to_stderr();
-        let mut stop = std::pin::pin!(stop);
         let core = tokio::select! {
             core = self.start() => core?,
             () = &mut stop => return Ok(()),
         };
-        let wire = Wire::new(Box::new(output));
+        let wire = Wire::new(output);
         let (reading, input_ended) = oneshot::channel();
         let reader = Reader {
-            lines: Lines::new(Box::new(input), core.limits().message_bytes),
+            lines: Lines::new(input, core.limits().message_bytes),
             connection: Connection::new(
                 core.clone(),
                 Session::lasting(),
