@@ -29,7 +29,8 @@ pub(crate) struct Journal {
     pub(crate) round: u32,
     /// Each question as it was shown, so that an answer never counts for a changed one.
     questions: BTreeMap<String, (Value, Option<Value>)>,
-    memos: BTreeMap<String, String>,
+    /// The JSON that each `once` gave, and the keys that were claimed inside it.
+    memos: BTreeMap<String, (String, Vec<String>)>,
 }
 
 pub(crate) struct Inquiry {
@@ -46,6 +47,7 @@ struct State {
     unsolicited: Map<String, Value>,
     unanswered: Map<String, Value>,
     uses: BTreeMap<String, u32>,
+    claims: Vec<String>,
     uninterrupted: usize,
     failures: Vec<AskError>,
     awaited: usize,
@@ -137,6 +139,7 @@ impl Inquiry {
     /// A key used again, as in a loop, is a new question: `seat`, `seat#2`.
     pub(super) fn claim(&self, key: &str) -> String {
         let mut state = lock(&self.state);
+        state.claims.push(key.to_owned());
         let uses = state.uses.entry(key.to_owned()).or_default();
         *uses += 1;
         if *uses == 1 {
@@ -164,9 +167,17 @@ impl Inquiry {
                 .wait_for(courier.deliver(key, request))
                 .await
                 .map_err(|error| self.fail(error)),
-            None => match self.look_up(key, request, is_consent) {
+            None => match self.look_up(key.clone(), request, is_consent) {
                 Some(response) => Ok(response),
-                None => pending().await,
+                None => {
+                    // A question that the body stops waiting for is not put.
+                    let _withdraw = Defer::new(|| {
+                        let mut state = lock(&self.state);
+                        state.unanswered.remove(&key);
+                        state.journal.questions.remove(&key);
+                    });
+                    pending().await
+                }
             },
         }
     }
@@ -214,28 +225,35 @@ impl Inquiry {
             .unwrap_or_else(late)
     }
 
+    /// The skipped work's keys stay taken, or a later question would inherit an answer from it.
     pub(super) fn recall(&self, key: &str) -> Option<String> {
-        lock(&self.state).journal.memos.get(key).cloned()
+        let (json, claims) = lock(&self.state).journal.memos.get(key).cloned()?;
+        claims.iter().for_each(|key| _ = self.claim(key));
+        Some(json)
     }
 
-    pub(super) fn remember(&self, key: String, json: String) {
-        lock(&self.state).journal.memos.insert(key, json);
+    pub(super) fn remember(&self, key: String, json: String, claims: Vec<String>) {
+        lock(&self.state).journal.memos.insert(key, (json, claims));
     }
 
     /// Keeps the round from ending while `work` is under way, unless `work` itself asks.
-    pub(super) async fn uninterrupted<T>(&self, work: impl Future<Output = T>) -> T {
+    /// Also returns the keys that it claimed.
+    pub(super) async fn uninterrupted<T>(&self, work: impl Future<Output = T>) -> (T, Vec<String>) {
         lock(&self.state).uninterrupted += 1;
         let mut hold = Some(Defer::new(|| lock(&self.state).uninterrupted -= 1));
-        let mut work = pin!(work);
-        poll_fn(|cx| {
+        let (mut work, mut claims) = (pin!(work), Vec::new());
+        let value = poll_fn(|cx| {
             let unanswered = || lock(&self.state).unanswered.len();
             let before = unanswered();
+            let first_claim = lock(&self.state).claims.len();
             let poll = work.as_mut().poll(cx);
+            claims.extend_from_slice(&lock(&self.state).claims[first_claim..]);
             if unanswered() > before {
                 drop(hold.take());
             }
             poll
         })
-        .await
+        .await;
+        (value, claims)
     }
 }

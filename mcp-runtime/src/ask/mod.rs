@@ -197,11 +197,10 @@ impl Ask<'_> {
         if let Some(json) = self.inquiry.recall(&key) {
             return Ok(serde_json::from_str(&json)?);
         }
-        let value = self.inquiry.uninterrupted(work).await.map_err(Into::into)?;
-        self.inquiry.remember(
-            key,
-            crate::schema::to_json(&value).map_err(Failure::Private)?,
-        );
+        let (value, claims) = self.inquiry.uninterrupted(work).await;
+        let value = value.map_err(Into::into)?;
+        let json = crate::schema::to_json(&value).map_err(Failure::Private)?;
+        self.inquiry.remember(key, json, claims);
         Ok(value)
     }
 }

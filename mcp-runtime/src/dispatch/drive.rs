@@ -16,6 +16,7 @@ use crate::protocol::{Capability, Member, RpcError, to_map};
 use crate::seal::Unsealable;
 use crate::util::BoxFuture;
 use serde_json::{Map, Value};
+use std::collections::BTreeMap;
 use std::future::pending;
 use std::sync::Arc;
 use std::time::Duration;
@@ -72,14 +73,12 @@ impl Drive {
                 core.limits().answer_timeout,
             );
             if context.revision().is_stateless() {
-                let mut arguments = Value::Object(to_map(supplied));
-                arguments.sort_all_objects();
                 let binding = [
                     "state",
                     context.subject(),
                     method,
                     target.name(),
-                    &arguments.to_string(),
+                    &canonical(supplied),
                 ]
                 .map(String::from);
                 resume(routed, &inquiry, &binding)?;
@@ -148,6 +147,26 @@ impl Drive {
                 .unwrap_or_else(Answer::Error),
         }
     }
+}
+
+/// The arguments, whatever their order and spacing. If a `Value` would round one of their numbers,
+/// so that two calls read alike, their own text counts too.
+fn canonical(supplied: &[Member<'_>]) -> String {
+    fn may_be_rounded(value: &Value) -> bool {
+        match value {
+            Value::Array(items) => items.iter().any(may_be_rounded),
+            Value::Object(members) => members.values().any(may_be_rounded),
+            _ => value.is_f64() && value.as_f64().is_some_and(|it| it.abs() >= 2f64.powi(53)),
+        }
+    }
+    let mut arguments = Value::Object(to_map(supplied));
+    arguments.sort_all_objects();
+    let mut exact: BTreeMap<_, _> = supplied
+        .iter()
+        .map(|(key, raw)| (&**key, raw.get()))
+        .collect();
+    exact.retain(|key, _| may_be_rounded(&arguments[*key]));
+    format!("{arguments}{exact:?}")
 }
 
 fn resume(routed: &Routed<'_>, inquiry: &Inquiry, binding: &[String; 5]) -> Result<(), RpcError> {
