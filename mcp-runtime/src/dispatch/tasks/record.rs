@@ -45,6 +45,13 @@ pub(super) struct Record {
     error: Option<RpcError>,
 }
 
+pub(super) fn lost(why: &str) -> RpcError {
+    RpcError::new(
+        code::INTERNAL,
+        format!("{why} It may have done some of its work, and is not run again."),
+    )
+}
+
 impl Record {
     pub(super) fn new(owner: &str, core: &Core) -> Self {
         let created = now();
@@ -79,10 +86,7 @@ impl Record {
     }
 
     pub(super) fn lose(&mut self, why: &str) {
-        self.fail(RpcError::new(
-            code::INTERNAL,
-            format!("{why} It may have done some of its work, and is not run again."),
-        ));
+        self.fail(lost(why));
     }
 
     pub(super) fn write(&self, id: &str, task: &mut Object<'_>) {

@@ -1,17 +1,18 @@
 //! Runs a task's work, and keeps its record up to date.
 
-use super::record::{Record, Status};
+use super::record::{Record, Status, lost};
 use crate::ask::{AskError, Courier, Inquiry};
 use crate::backplane::Table;
 use crate::context::Context;
 use crate::dispatch::answer::{Answer, Target};
 use crate::dispatch::call::Ticket;
 use crate::dispatch::events::HEARTBEAT;
+use crate::dispatch::trace;
 use crate::error::Failure;
 use crate::handler::output::Outcome;
 use crate::json;
 use crate::protocol::RpcError;
-use crate::util::{BoxFuture, lock, millis, now, random_id};
+use crate::util::{BoxFuture, Defer, lock, millis, now, random_id};
 use serde_json::{Map, Value};
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -31,7 +32,8 @@ pub(in crate::dispatch) struct Running(Mutex<BTreeMap<String, Arc<Desk>>>);
 struct Desk {
     context: Context,
     questions: Mutex<BTreeMap<String, (Value, oneshot::Sender<Value>)>>,
-    bell: Notify,
+    bell: Arc<Notify>,
+    shutdown: Notify,
 }
 
 impl Running {
@@ -48,9 +50,11 @@ impl Running {
     }
 
     pub(in crate::dispatch) fn stop_all(&self) {
-        lock(&self.0)
-            .values()
-            .for_each(|desk| desk.context.cancel());
+        for desk in lock(&self.0).values() {
+            // In this order, so that what a body returns on seeing the flag is not taken as its result.
+            desk.shutdown.notify_one();
+            desk.context.cancel();
+        }
     }
 }
 
@@ -59,7 +63,10 @@ impl Courier for Desk {
         let (sender, response) = oneshot::channel();
         lock(&self.questions).insert(key, (request, sender));
         self.bell.notify_one();
-        Box::pin(async {
+        let bell = self.bell.clone();
+        Box::pin(async move {
+            // A question that is given up must leave the record too.
+            let _ring = Defer::new(|| bell.notify_one());
             response
                 .await
                 .map_err(|_| AskError::unanswered("the task has ended."))
@@ -84,7 +91,8 @@ pub(in crate::dispatch) async fn start(
     let desk = Arc::new(Desk {
         context: ticket.context.clone(),
         questions: Mutex::default(),
-        bell: Notify::new(),
+        bell: Arc::default(),
+        shutdown: Notify::new(),
     });
     inquiry.inspect(|inquiry| inquiry.use_courier(desk.clone()));
     lock(&core.tasks.0).insert(id.clone(), desk.clone());
@@ -113,8 +121,12 @@ impl Drop for Runner {
 impl Runner {
     async fn run(self, target: Target, work: BoxFuture<Outcome>) {
         let outcome = tokio::select! {
-            outcome = work => outcome,
+            biased;
+            () = self.desk.shutdown.notified() => {
+                Err(Failure::Protocol(lost("The server shut down before this task finished.")).into())
+            }
             () = self.attend() => return self.desk.context.cancel(),
+            outcome = work => outcome,
         };
         let (core, context) = (&self.ticket.core, &self.ticket.context);
         let answer = match outcome {
@@ -123,6 +135,7 @@ impl Runner {
             }
             outcome => core.settle(target, outcome, context.revision()),
         };
+        trace::record_failure(&self.ticket.span, &answer);
         let ending = match answer {
             Answer::Error(error) => Err(error),
             answer => {
