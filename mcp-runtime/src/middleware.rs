@@ -67,7 +67,7 @@ impl Request {
 pub struct Next(BoxFuture<Outcome>);
 
 impl Next {
-    /// Runs it.
+    /// Runs it. Await it in place: in a spawned task, neither a cancellation nor a question could stop it.
     pub async fn run(self) -> Result<Output> {
         self.0.await
     }
@@ -126,7 +126,8 @@ impl RateLimit {
     pub fn new(calls: u32, period: Duration) -> Self {
         Self {
             calls,
-            period,
+            // A century, so that `Duration::MAX` does not overflow the clock.
+            period: period.min(Duration::from_secs(100 * 365 * 24 * 3600)),
             whole_at: Mutex::default(),
         }
     }

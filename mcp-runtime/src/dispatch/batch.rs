@@ -11,6 +11,8 @@ const MAX_MESSAGES: usize = 1_000;
 /// Gathers the answers of a batch into one array.
 struct Gatherer {
     outlet: Arc<dyn Outlet>,
+    /// Nothing is written until the last answer, so a slow reader would not bound the array.
+    max_bytes: usize,
     state: Mutex<State>,
 }
 
@@ -41,6 +43,7 @@ pub(super) fn handle(connection: &Connection, messages: &[&RawValue]) -> Option<
     });
     let gatherer = Arc::new(Gatherer {
         outlet: connection.outlet.clone(),
+        max_bytes: connection.core.limits().message_bytes,
         state,
     });
     let member = Connection {
@@ -80,7 +83,20 @@ impl Outlet for Gatherer {
         } = &mut *state;
         if let Some(reply) = reply {
             answers.push(if answers.is_empty() { b'[' } else { b',' });
-            reply.write(answers);
+            match reply {
+                Reply::Result { id, .. } if answers.len() > self.max_bytes => {
+                    let error = &RpcError::unavailable(format!(
+                        "This was done, but the batch's results are past the limit of {} bytes.",
+                        self.max_bytes
+                    ));
+                    Reply::Error {
+                        id: Some(id),
+                        error,
+                    }
+                    .write(answers);
+                }
+                reply => reply.write(answers),
+            }
         }
         *outstanding -= 1;
         if *outstanding == 0 {
@@ -98,5 +114,9 @@ impl Outlet for Gatherer {
 
     fn can_stream(&self) -> bool {
         self.outlet.can_stream()
+    }
+
+    fn nudge(&self) {
+        self.outlet.nudge();
     }
 }

@@ -13,11 +13,12 @@ use std::collections::BTreeMap;
 const MAX_VALUES: usize = 100;
 
 #[derive(Deserialize)]
-struct Reference {
-    #[serde(rename = "type")]
-    kind: String,
-    #[serde(alias = "uri")]
-    name: String,
+#[serde(tag = "type")]
+enum Reference {
+    #[serde(rename = "ref/prompt")]
+    Prompt { name: String },
+    #[serde(rename = "ref/resource")]
+    Resource { uri: String },
 }
 
 #[derive(Deserialize)]
@@ -34,18 +35,12 @@ struct Others {
 
 impl Routed<'_> {
     pub(super) fn complete(&self) -> Result<Step, RpcError> {
-        let Reference { kind, name } = self.params.required("ref")?;
+        let (name, shelves): (_, &[Shelf]) = match self.params.required("ref")? {
+            Reference::Prompt { name } => (name, &[Shelf::Prompts]),
+            Reference::Resource { uri } => (uri, &[Shelf::Templates, Shelf::Resources]),
+        };
         let argument: Argument = self.params.required("argument")?;
         let others: Others = self.params.optional("context")?.unwrap_or_default();
-        let shelves: &[Shelf] = match kind.as_str() {
-            "ref/prompt" => &[Shelf::Prompts],
-            "ref/resource" => &[Shelf::Templates, Shelf::Resources],
-            _ => {
-                return Err(RpcError::invalid_params(
-                    "`ref.type` must be ref/prompt or ref/resource.",
-                ));
-            }
-        };
         let component = shelves.iter().find_map(|shelf| {
             self.core
                 .options
