@@ -53,6 +53,7 @@ impl Client {
         } else {
             let params = json!({"protocolVersion": revision.as_str(), "capabilities": capabilities, "clientInfo": info});
             client.greeting = client.request("initialize", params).await?;
+            client.send(&protocol::notification("notifications/initialized", |_| {}));
             client
                 .request("logging/setLevel", json!({"level": "debug"}))
                 .await?;
@@ -137,7 +138,10 @@ impl Client {
     /// Asks to hear when the resource `uri` changes.
     pub async fn subscribe(&self, uri: &str) -> Result<(), RpcError> {
         if self.revision.is_stateless() {
-            return self.listen(json!({"resourceSubscriptions": [uri]})).await;
+            return self
+                .listen(json!({"resourceSubscriptions": [uri]}))
+                .await
+                .map(drop);
         }
         self.request("resources/subscribe", json!({"uri": uri}))
             .await
@@ -149,13 +153,13 @@ impl Client {
         if !self.revision.is_stateless() {
             return Ok(());
         }
-        self.listen(json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true})).await
+        self.listen(json!({"toolsListChanged": true, "promptsListChanged": true, "resourcesListChanged": true})).await.map(drop)
     }
 
-    async fn listen(&self, filter: Value) -> Result<(), RpcError> {
-        self.request_once("subscriptions/listen", json!({"notifications": filter}))
-            .await
-            .map(drop)
+    /// Sends `subscriptions/listen` with this filter, and returns what the server agreed to.
+    pub async fn listen(&self, filter: Value) -> Result<Value, RpcError> {
+        let params = json!({"notifications": filter});
+        Ok(self.request_once("subscriptions/listen", params).await?["notifications"].take())
     }
 
     /// Waits for the next notification that a list or a resource has changed.

@@ -4,7 +4,7 @@ use super::{Answer, Progress};
 use crate::protocol::{Outlet, Reply};
 use crate::util::lock;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Mutex;
 use tokio::sync::{Notify, oneshot};
@@ -80,11 +80,10 @@ impl Mailbox {
         scripted.or_else(hooked).unwrap_or_else(Answer::cancel).0
     }
 
-    fn resolve(&self, id: &Value, message: &mut Value) {
-        let waiting = id
-            .as_u64()
-            .and_then(|id| lock(&self.contents).waiting.remove(&id));
-        _ = waiting.map(|waiting| waiting.send(message.take()));
+    fn resolve(&self, response: Value) {
+        let id = response["id"].as_u64();
+        let waiting = id.and_then(|id| lock(&self.contents).waiting.remove(&id));
+        _ = waiting.map(|waiting| waiting.send(response));
     }
 }
 
@@ -104,10 +103,10 @@ impl Outlet for Mailbox {
         ) {
             _ if !message["id"].is_null() => self.live_requests.push(message),
             ("notifications/subscriptions/acknowledged", _) => {
-                self.resolve(
-                    &message["params"]["_meta"]["io.modelcontextprotocol/subscriptionId"].clone(),
-                    &mut message,
-                );
+                // The request stays open, so this stands in for its result.
+                let params = message["params"].take();
+                let id = params["_meta"]["io.modelcontextprotocol/subscriptionId"].clone();
+                self.resolve(json!({"id": id, "result": params}));
             }
             (_, Some(see)) => see(&message),
             ("notifications/progress", _) => lock(&self.contents)
@@ -122,8 +121,8 @@ impl Outlet for Mailbox {
     }
 
     fn finish(&self, reply: Option<Reply<'_>>) {
-        if let Some(mut message) = reply.map(|reply| read(&reply.to_vec())) {
-            self.resolve(&message["id"].clone(), &mut message);
+        if let Some(reply) = reply {
+            self.resolve(read(&reply.to_vec()));
         }
     }
 
