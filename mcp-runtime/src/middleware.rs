@@ -67,7 +67,7 @@ impl Request {
 pub struct Next(BoxFuture<Outcome>);
 
 impl Next {
-    /// Runs it. Await it in place: in a spawned task, neither a cancellation nor a question could stop it.
+    /// Runs it.
     pub async fn run(self) -> Result<Output> {
         self.0.await
     }

@@ -142,6 +142,39 @@ async fn middleware_sees_each_round_begin_and_one_end_even_in_a_task() {
     }
 }
 
+struct Spawns;
+
+impl Middleware for Spawns {
+    async fn handle(&self, _: &Request, next: Next) -> Result<Output> {
+        tokio::spawn(next.run()).await?
+    }
+}
+
+/// Ask while other work is under way, which never ends.
+#[mcp_tool]
+async fn busy(ask: Ask<'_>, trail: State<Trail>) -> Result<()> {
+    tokio::select! {
+        biased;
+        () = trail.hang() => Ok(()),
+        outcome = ask.confirm("sure", "Sure?") => Ok(outcome.map(drop)?),
+    }
+}
+
+#[tokio::test]
+async fn a_body_that_middleware_has_spawned_still_stops_at_a_question() {
+    let (client, trail) = connect(
+        Server::new("spawns").tool(busy).middleware(Spawns),
+        V2026_07_28,
+    )
+    .await;
+    let first = soon(client.request_once("tools/call", json!({"name": "busy"})))
+        .await
+        .unwrap();
+    assert_eq!(first["resultType"], "input_required");
+    trail.reach("dropped").await;
+    said(client.answer(Answer::confirm()), "busy", json!({})).await;
+}
+
 /// Lets several servers, and so several test clients, count against one limit.
 struct Shared(std::sync::Arc<RateLimit>);
 
@@ -198,7 +231,7 @@ async fn a_mounted_set_is_served_only_under_its_prefix() {
     let (client, _) = connect(server!("mounts").mount("a", inner), V2026_07_28).await;
     assert_eq!(
         each(&client.tools().await.unwrap(), "name"),
-        ["a_b_next", "careful"]
+        ["a_b_next", "busy", "careful"]
     );
     assert_eq!(
         each(&client.prompts().await.unwrap(), "name"),

@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 use std::future::{pending, poll_fn};
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
-use std::task::Poll;
+use std::task::{Poll, Waker};
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -49,10 +49,18 @@ struct State {
     uses: BTreeMap<String, u32>,
     claims: Vec<String>,
     uninterrupted: usize,
+    /// Middleware may have moved the body to another task than the round's.
+    round: Option<Waker>,
     failures: Vec<AskError>,
     awaited: usize,
     awaited_since: Option<Instant>,
     waited: Duration,
+}
+
+impl State {
+    fn wake_round(&mut self) {
+        self.round.take().into_iter().for_each(Waker::wake);
+    }
 }
 
 impl Inquiry {
@@ -91,6 +99,7 @@ impl Inquiry {
             }
             let mut state = lock(&self.state);
             if state.unanswered.is_empty() || state.uninterrupted > 0 {
+                state.round = Some(cx.waker().clone());
                 return Poll::Pending;
             }
             state.journal.round += 1;
@@ -190,6 +199,7 @@ impl Inquiry {
         };
         if response.is_none() {
             state.unanswered.insert(key.clone(), request.clone());
+            state.wake_round();
         }
         state
             .journal
@@ -240,7 +250,11 @@ impl Inquiry {
     /// Also returns the keys that it claimed.
     pub(super) async fn uninterrupted<T>(&self, work: impl Future<Output = T>) -> (T, Vec<String>) {
         lock(&self.state).uninterrupted += 1;
-        let mut hold = Some(Defer::new(|| lock(&self.state).uninterrupted -= 1));
+        let mut hold = Some(Defer::new(|| {
+            let mut state = lock(&self.state);
+            state.uninterrupted -= 1;
+            state.wake_round();
+        }));
         let (mut work, mut claims) = (pin!(work), Vec::new());
         let value = poll_fn(|cx| {
             let unanswered = || lock(&self.state).unanswered.len();

@@ -129,7 +129,12 @@ impl Drive {
             }
         };
         let stop = match (&self.inquiry, &self.binding) {
-            (Some(inquiry), Some(binding)) => match inquiry.round(until_task).await {
+            // The body is given up at a question, and what it has spawned should stop too.
+            (Some(inquiry), Some(binding)) => match inquiry
+                .round(until_task)
+                .await
+                .inspect_err(|_| ticket.context.cancel())
+            {
                 Ok(stop) => stop,
                 Err((_, journal)) if journal.round > MAX_ROUNDS => Ok(Err(Error::new(format!(
                     "The call still had questions after {MAX_ROUNDS} rounds."
@@ -265,7 +270,13 @@ async fn execute(
             }
         }
     };
-    steps.await.map_err(|error| match &inquiry {
+    // Dropping the call would not reach these steps if middleware has spawned them.
+    let outcome = tokio::select! {
+        biased;
+        outcome = steps => outcome,
+        () = ticket.context.cancelled() => Err(Error::new("Cancelled.")),
+    };
+    outcome.map_err(|error| match &inquiry {
         Some(inquiry) => inquiry.reveal(error),
         None => error,
     })
