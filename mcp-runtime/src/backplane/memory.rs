@@ -164,3 +164,68 @@ impl Entries {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HOUR: Duration = Duration::from_secs(3600);
+
+    #[tokio::test]
+    async fn a_flood_of_sessions_evicts_the_oldest_session_and_no_task() {
+        let memory = Memory::new(1);
+        memory
+            .swap(Table::Tasks, "task", None, "kept", HOUR)
+            .await
+            .unwrap();
+        for number in 0..=MAX_SESSIONS {
+            memory
+                .swap(Table::Sessions, &number.to_string(), None, "", HOUR)
+                .await
+                .unwrap();
+        }
+        assert_eq!(memory.get(Table::Sessions, "0").await.unwrap(), None);
+        assert!(memory.get(Table::Sessions, "1").await.unwrap().is_some());
+
+        let half = "x".repeat(MAX_SESSION_BYTES / 2);
+        for key in ["older", "newer"] {
+            memory
+                .swap(Table::Sessions, key, None, &half, HOUR)
+                .await
+                .unwrap();
+        }
+        assert!(
+            memory
+                .get(Table::Sessions, "older")
+                .await
+                .unwrap()
+                .is_none()
+        );
+        assert!(
+            memory
+                .get(Table::Sessions, "newer")
+                .await
+                .unwrap()
+                .is_some()
+        );
+        assert!(memory.get(Table::Tasks, "task").await.unwrap().is_some());
+    }
+
+    #[tokio::test]
+    async fn a_full_store_refuses_a_result_but_records_the_failure() {
+        let memory = Memory::new(10);
+        let swap = |key, old, new| memory.swap(Table::Tasks, key, old, new, Duration::MAX);
+        assert!(swap("task", None, "working").await.unwrap());
+        memory.unexpired(Table::Tasks).bytes += MAX_TASK_BYTES;
+
+        let result = "x".repeat(SMALL_TASK_BYTES + 1);
+        assert!(swap("another", None, "working").await.is_err());
+        assert!(swap("task", Some("working"), &result).await.is_err());
+        assert!(!swap("task", Some("stale"), "cancelled").await.unwrap());
+        assert!(
+            swap("task", Some("working"), "failed: no room")
+                .await
+                .unwrap()
+        );
+    }
+}

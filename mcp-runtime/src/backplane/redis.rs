@@ -61,7 +61,7 @@ impl Redis {
         max_tasks: usize,
     ) -> Result<Self, String> {
         let client = client_for(url.trim()).map_err(|error| {
-            format!("the Redis URL should look like redis://:password@host:6379/0 ({error})")
+            format!("the Redis URL (MCP_REDIS_URL or `redis_url`) should look like redis://:password@host:6379/0 ({error})")
         })?;
         let prefix = format!("mcp:{}", utf8_percent_encode(server_name, ESCAPED_IN_KEYS));
         // Unlike keys, channels are common to all of a server's numbered databases.
