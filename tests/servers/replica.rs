@@ -1,1 +1,178 @@
-fn main() {}
+//! The server that the authentication and replica tests run, set up by its environment:
+//!
+//! - `FIXTURE_NAME`: what this replica calls itself.
+//! - `FIXTURE_SCOPED`: also serve components that need scopes.
+//! - `FIXTURE_VERIFIER`: check tokens with [`SelfDescribing`].
+//! - `FIXTURE_MAX_TASKS`, `FIXTURE_TASK_SECONDS`: how many tasks are kept, and for how long.
+
+use std::env;
+use std::time::Duration;
+
+use mcp_runtime::prelude::*;
+use mcp_runtime::{Auth, AuthError, Caller, Limits, Verifier};
+
+fn main() -> ExitCode {
+    let mut server = Server::new("replicas").include(open::components());
+    if env::var_os("FIXTURE_SCOPED").is_some() {
+        server = server.include(scoped::components());
+    }
+    if env::var_os("FIXTURE_VERIFIER").is_some() {
+        server = server.auth(Auth::custom(SelfDescribing));
+    }
+    let number = |name| Some(env::var(name).ok()?.parse::<u32>().expect("a number"));
+    let mut limits = Limits::default();
+    limits.tasks = number("FIXTURE_MAX_TASKS").map_or(limits.tasks, |count| count as usize);
+    limits.task_ttl = number("FIXTURE_TASK_SECONDS").map_or(limits.task_ttl, |seconds| {
+        Duration::from_secs(seconds.into())
+    });
+    server.limits(limits).run()
+}
+
+/// Believes tokens of the form `user:SUBJECT:SCOPE:SCOPE`, and fails on request.
+struct SelfDescribing;
+
+impl Verifier for SelfDescribing {
+    async fn verify(&self, token: &str) -> Result<Caller, AuthError> {
+        match token.split(':').collect::<Vec<_>>()[..] {
+            ["user", subject, ref scopes @ ..] => {
+                Ok(Caller::new(subject).with_scopes(scopes.to_vec()))
+            }
+            ["outage", ..] => Err(AuthError::unavailable(format!(
+                "no route to the directory for {token}"
+            ))),
+            ["panic", ..] => panic!("the verifier broke"),
+            _ => Err(AuthError::invalid(format!(
+                "\"{token}\" is unknown\r\nX-Injected: é"
+            ))),
+        }
+    }
+}
+
+mod open {
+    use std::time::Duration;
+
+    use mcp_runtime::prelude::*;
+    use mcp_runtime::{LogLevel, tokio};
+
+    pub(crate) fn components() -> Components {
+        collect!()
+    }
+
+    /// The name of the replica that answers.
+    #[mcp_tool]
+    fn replica() -> String {
+        std::env::var("FIXTURE_NAME").unwrap_or_default()
+    }
+
+    /// The caller's subject.
+    #[mcp_tool]
+    fn whoami(ctx: Context) -> String {
+        ctx.caller()
+            .map_or("nobody", |caller| caller.subject())
+            .to_owned()
+    }
+
+    /// One of the caller's claims, as JSON.
+    #[mcp_tool]
+    fn claim(name: &str, ctx: Context) -> Result<String> {
+        Ok(ctx.caller().explain("there is no caller")?.claims()[name].to_string())
+    }
+
+    /// Asks before it runs.
+    #[mcp_tool]
+    fn confirm(#[arg(ask = "Go ahead?")] _sure: Confirm) -> String {
+        format!("confirmed on {}", replica())
+    }
+
+    /// Says that a resource has changed.
+    #[mcp_tool]
+    fn touch(uri: &str, server: ServerHandle) -> String {
+        server.resource_updated(uri);
+        replica()
+    }
+
+    /// Logs one message at each of two levels.
+    #[mcp_tool]
+    fn chatter(ctx: Context) {
+        ctx.log(LogLevel::Info, "small talk");
+        ctx.log(LogLevel::Error, "bad news");
+    }
+
+    /// Takes a while, and tells stderr when it starts and stops.
+    #[mcp_tool(task)]
+    async fn work(label: &str, milliseconds: u64, ctx: Context) -> String {
+        struct Running<'a>(&'a str);
+        impl Drop for Running<'_> {
+            fn drop(&mut self) {
+                eprintln!("stopped {}", self.0);
+            }
+        }
+        eprintln!("started {label}");
+        let _running = Running(label);
+        ctx.progress(0, 1);
+        tokio::time::sleep(Duration::from_millis(milliseconds)).await;
+        format!("{label} done")
+    }
+
+    #[mcp_type]
+    struct Guest {
+        name: String,
+    }
+
+    /// Asks a question from inside a task.
+    #[mcp_tool(task)]
+    async fn interview(ask: Ask<'_>, ctx: Context) -> Result<String> {
+        let guest: Guest = ask.form("guest", "Who is coming?").await?;
+        Ok(format!("{} invited {}", whoami(ctx), guest.name))
+    }
+
+    /// What anyone may read.
+    #[mcp_resource("board://news")]
+    fn news() -> &'static str {
+        "all quiet"
+    }
+}
+
+mod scoped {
+    use mcp_runtime::prelude::*;
+
+    pub(crate) fn components() -> Components {
+        collect!()
+    }
+
+    /// Needs two scopes.
+    #[mcp_tool(scopes("admin", "write"))]
+    fn erase() -> &'static str {
+        eprintln!("erasing");
+        "erased"
+    }
+
+    /// A fixed resource.
+    #[mcp_resource("vault://code", scopes("read"))]
+    fn code() -> &'static str {
+        "1234"
+    }
+
+    /// A template that lists and completes.
+    #[mcp_resource("vault://files/{name}", scopes("read"), list = files)]
+    fn file(#[arg(complete = names)] name: &str) -> String {
+        format!("contents of {name}")
+    }
+
+    /// A prompt that completes.
+    #[mcp_prompt(scopes("read"))]
+    fn audit(#[arg(complete = names)] name: &str) -> String {
+        format!("Audit {name}.")
+    }
+
+    fn files(_cursor: Option<String>) -> Page {
+        Page {
+            resources: vec![ResourceLink::new("vault://files/payroll", "payroll")],
+            next: None,
+        }
+    }
+
+    fn names(_typed: Partial) -> Vec<String> {
+        vec!["payroll".into()]
+    }
+}

@@ -1,0 +1,138 @@
+//! What is stored in Redis outlives the version that wrote it. Never change these fixtures:
+//! a new format gets new ones beside them.
+
+use mcp_runtime::serde_json::{self, Value, json};
+use mcp_runtime::tokio;
+
+use crate::cluster::Cluster;
+use crate::harness::eventually;
+
+const COMPLETED_V1: &str = r#"{"version":1,"owner":"ada","replica":"gone","created":1790000000000,"updated":1790000002500,"expires":1790003602500,"status":"completed","message":null,"requests":{},"responses":{},"result":{"content":[{"type":"text","text":"report done"}]},"error":null}"#;
+const FAILED_V1: &str = r#"{"version":1,"owner":"ada","replica":"gone","created":1790000000000,"updated":1790000002500,"expires":1790003602500,"status":"failed","message":"It broke.","requests":{},"responses":{},"result":null,"error":{"code":-32603,"message":"It broke."}}"#;
+const SESSION_V1: &str = r#"{"version":1,"serial":2,"log_level":"error","subscriptions":["board://news"],"is_ended":false}"#;
+
+async fn cluster_holding(id: &str, record: &str) -> Cluster {
+    let mut cluster = Cluster::on_redis(&[]).await;
+    assert_eq!(
+        cluster
+            .redis()
+            .ask(&["SET", &format!("mcp:replicas:tasks:{id}"), record]),
+        "OK"
+    );
+    cluster
+}
+
+#[tokio::test]
+async fn a_completed_task_of_format_1_opens() {
+    let cluster = cluster_holding("old", COMPLETED_V1).await;
+    let [ada, ..] = cluster.modern();
+    let task = ada.get_task("old").await.result().await;
+    assert_eq!(task["status"], "completed");
+    assert_eq!(task["createdAt"], "2026-09-21T14:13:20.000Z");
+    assert_eq!(task["lastUpdatedAt"], "2026-09-21T14:13:22.500Z");
+    assert_eq!(task["ttlMs"], 3_602_500);
+    assert_eq!(
+        task["result"],
+        json!({"content": [{"type": "text", "text": "report done"}]})
+    );
+    ada.with_token("user:bob")
+        .get_task("old")
+        .await
+        .error()
+        .await;
+}
+
+#[tokio::test]
+async fn a_failed_task_of_format_1_opens() {
+    let cluster = cluster_holding("old", FAILED_V1).await;
+    let task = cluster.modern()[0].task_becomes("old", "failed").await;
+    assert_eq!(
+        task["error"],
+        json!({"code": -32603, "message": "It broke."})
+    );
+}
+
+#[tokio::test]
+async fn a_sessions_settings_of_format_1_open() {
+    let mut cluster = Cluster::on_redis(&[]).await;
+    let [a, b, _] = cluster.session().await;
+    let id = a.session_id().split('.').next().unwrap();
+    cluster
+        .redis()
+        .ask(&["SET", &format!("mcp:replicas:sessions:{id}"), SESSION_V1]);
+    assert_eq!(
+        b.call("chatter", json!({})).await.message().await["params"]["data"],
+        "bad news"
+    );
+    let mut stream = b.watch(&[]).await;
+    b.touch("board://news").await;
+    assert_eq!(stream.updated_uri().await, "board://news");
+}
+
+#[tokio::test]
+async fn a_task_of_a_later_format_is_refused_and_left_alone() {
+    let later = COMPLETED_V1.replace(r#""version":1"#, r#""version":999"#);
+    let mut cluster = cluster_holding("new", &later).await;
+    for method in ["tasks/get", "tasks/cancel"] {
+        let error = cluster.modern()[0]
+            .request(method, json!({"taskId": "new"}))
+            .await
+            .error()
+            .await;
+        assert!(
+            error["message"].as_str().unwrap().contains("format"),
+            "{error}"
+        );
+    }
+    assert_eq!(
+        cluster.redis().ask(&["GET", "mcp:replicas:tasks:new"]),
+        later
+    );
+}
+
+#[tokio::test]
+async fn every_key_is_named_for_the_server_and_expires() {
+    let mut cluster = Cluster::on_redis(&[]).await;
+    let id = cluster.modern()[0].start_work("report", 0).await;
+    cluster.session().await[0].watch(&["board://news"]).await;
+    let redis = cluster.redis();
+    let record: Value =
+        serde_json::from_str(&redis.ask(&["GET", &format!("mcp:replicas:tasks:{id}")])).unwrap();
+    assert_eq!(record["version"], 1);
+    let keys = redis.ask(&["KEYS", "*"]);
+    assert!(
+        ["tasks:", "sessions:", "leases:"]
+            .iter()
+            .all(|table| keys.contains(table)),
+        "{keys}"
+    );
+    for key in keys.lines() {
+        assert!(key.starts_with("mcp:replicas:"), "{key}");
+        assert!(
+            redis.ask(&["PTTL", key]).parse::<i64>().unwrap() > 0,
+            "{key}"
+        );
+    }
+}
+
+#[tokio::test]
+async fn a_session_past_the_limit_takes_the_place_of_the_oldest() {
+    let mut cluster = Cluster::on_redis(&[]).await;
+    let fill = "for n = 1, 50000 do
+        redis.call('SET', KEYS[1] .. ':' .. n, '')
+        redis.call('ZADD', KEYS[1], 1e14 + n, KEYS[1] .. ':' .. n)
+    end";
+    let [peer, ..] = cluster.session().await;
+    let redis = cluster.redis();
+    redis.ask(&["EVAL", fill, "1", "mcp:replicas:sessions"]);
+    eventually("the log level to be stored", async || {
+        let set = peer
+            .request("logging/setLevel", json!({"level": "error"}))
+            .await;
+        set.reply().await.get("result").map(drop)
+    })
+    .await;
+    assert_eq!(redis.ask(&["ZCARD", "mcp:replicas:sessions"]), "50000");
+    assert_eq!(redis.ask(&["EXISTS", "mcp:replicas:sessions:1"]), "0");
+    assert_eq!(redis.ask(&["EXISTS", "mcp:replicas:sessions:2"]), "1");
+}
