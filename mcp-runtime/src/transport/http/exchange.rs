@@ -137,15 +137,18 @@ impl Exchange {
     }
 
     /// Starts a new reader after the event `last`, or as early as is still possible.
-    pub(super) fn rewind(&self, last: u64) -> u32 {
-        let mut reader = 0;
+    /// `None` if there is nothing more to come.
+    pub(super) fn rewind(&self, last: u64) -> Option<u32> {
+        let mut reader = None;
         self.change(|state| {
             state.sent = usize::try_from(last.saturating_sub(state.dropped))
                 .unwrap_or(usize::MAX)
                 .min(state.sent);
             state.unsent_bytes = state.events.iter().skip(state.sent).map(Bytes::len).sum();
             state.reader = state.reader.wrapping_add(1);
-            reader = state.reader;
+            let is_over =
+                state.has_ended && state.answer.is_none() && state.sent == state.events.len();
+            reader = (!is_over).then_some(state.reader);
         });
         reader
     }

@@ -55,7 +55,7 @@ impl Guard {
         let authority = |text: &str| {
             text.parse::<Authority>()
                 .ok()
-                .filter(|_| !text.contains(['*', '@']))
+                .filter(|it| !text.contains(['*', '@']) && it.host() == split(text).0)
         };
         let host = |host: &String| {
             authority(host).ok_or_else(|| {
@@ -66,6 +66,13 @@ impl Guard {
         };
         let origin = |origin: &String| {
             let origin = origin.trim_end_matches('/');
+            // A browser leaves out the scheme's own port.
+            let usual_port = if origin.starts_with("https:") {
+                ":443"
+            } else {
+                ":80"
+            };
+            let origin = origin.strip_suffix(usual_port).unwrap_or(origin);
             let is_origin = origin
                 .split_once("://")
                 .is_some_and(|(_, rest)| authority(rest).is_some());
@@ -97,7 +104,10 @@ impl Guard {
         let (name, port) = split(host);
         let is_listed = |allowed: &Authority| {
             allowed.host().eq_ignore_ascii_case(name)
-                && allowed.port().is_none_or(|it| Some(it.as_str()) == port)
+                && allowed.port().is_none_or(|it| match port {
+                    Some(port) => it.as_str() == port,
+                    None => matches!(it.as_u16(), 80 | 443),
+                })
         };
         if !(is_loopback(name)
             || self.hosts.iter().any(is_listed)

@@ -12,18 +12,22 @@ use std::io;
 use std::net::SocketAddr;
 use std::pin::pin;
 use std::time::Duration;
+use tokio::io::Interest;
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tokio::sync::mpsc;
 use tokio::time::{sleep, timeout};
 
 const MAX_LOOPS: usize = 16;
+const MAX_HEAD_BYTES: usize = 64 << 10;
+/// How long a client whose request was refused unread may go on sending it.
+const LINGER: Duration = Duration::from_secs(5);
 /// When stopping: for requests that are on their way in, and then for answers on their way out.
 const LAST_REQUESTS: Duration = Duration::from_millis(500);
 const LAST_ANSWERS: Duration = Duration::from_secs(3);
 
 impl Server {
     /// Serves HTTP on the caller's tokio runtime until SIGTERM or Ctrl-C, and then finishes the
-    /// calls in flight. It does not read the command line.
+    /// calls in flight, unless a second signal comes. It does not read the command line.
     ///
     /// `address` is like `127.0.0.1:8000`, or just a port, which means loopback. The MCP endpoint is `/mcp`.
     pub async fn serve_http(self, address: impl ToString) -> Result<(), StartError> {
@@ -66,9 +70,17 @@ impl Server {
                 .spawn(serve(stream, service, is_open.clone()));
         }
         drop((listener, is_open));
-        service.shared.core.closing.send_replace(true);
+        let (core, stop_again) = (&service.shared.core, platform::stop_signal());
+        core.closing.send_replace(true);
         _ = timeout(LAST_REQUESTS, all_closed.recv()).await;
-        service.shutdown().await;
+        let mut shutdown = pin!(service.shutdown());
+        tokio::select! {
+            () = &mut shutdown => {}
+            () = stop_again => {
+                core.abort_everything();
+                shutdown.await;
+            }
+        }
         _ = timeout(LAST_ANSWERS, all_closed.recv()).await;
         Ok(())
     }
@@ -121,22 +133,43 @@ async fn accept(listener: &TcpListener) -> std::net::TcpStream {
 async fn serve(
     stream: std::net::TcpStream,
     service: HttpService,
-    _is_open: mpsc::Sender<()>,
+    is_open: mpsc::Sender<()>,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
-    let core = service.shared.core.clone();
+    let mut stream = TcpStream::from_std(stream)?;
+    converse(&mut stream, service)
+        .await
+        .map_err(io::Error::other)?;
+    drop(is_open);
+    // Closing with bytes unread resets the connection, and the client would never see its 413.
+    timeout(LINGER, discard(&stream)).await?
+}
+
+async fn converse(stream: &mut TcpStream, service: HttpService) -> hyper::Result<()> {
+    let core = &service.shared.core;
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
         .header_read_timeout(core.limits().read_timeout)
+        .max_header_size(MAX_HEAD_BYTES)
         .serve_connection(
-            TokioIo::new(TcpStream::from_std(stream)?),
+            TokioIo::new(stream),
             service_fn(|request| Box::pin(service.clone().respond(request))),
         );
     let mut connection = pin!(connection);
     tokio::select! {
         biased;
-        _ = &mut connection => return Ok(()),
+        outcome = &mut connection => return outcome,
         () = core.until_closing() => connection.as_mut().graceful_shutdown(),
     }
-    connection.await.map_err(io::Error::other)
+    connection.await
+}
+
+async fn discard(stream: &TcpStream) -> io::Result<()> {
+    let mut scrap = vec![0; 16 << 10];
+    while stream
+        .async_io(Interest::READABLE, || stream.try_read(&mut scrap))
+        .await?
+        > 0
+    {}
+    Ok(())
 }

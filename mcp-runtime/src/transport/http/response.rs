@@ -37,6 +37,11 @@ pub(super) fn stream(head: Option<String>, events: Events) -> Response {
     response
 }
 
+/// What a stream with nothing to say starts with: else a proxy holds back the headers too.
+pub(super) fn greeting() -> Option<String> {
+    Some(": open\n\n".into())
+}
+
 impl Refused {
     pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self::rpc(status, None, &RpcError::invalid_request(message))

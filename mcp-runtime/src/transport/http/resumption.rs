@@ -3,22 +3,34 @@
 
 use super::body::Events;
 use super::exchange::Exchange;
+use super::response::{self, Refused, Response};
+use crate::dispatch::Session;
 use crate::util::{lock, random};
+use http::StatusCode;
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 const MAX_STREAMS: usize = 1024;
 const MAX_BYTES: usize = 64 << 20;
+/// The bounds are enforced each time that this many streams have begun.
+const SWEEP_EVERY: u64 = 32;
 /// How long a stream is kept after its call has ended.
 const KEPT: Duration = Duration::from_secs(60);
 
 pub(super) struct Resumable(Mutex<Streams>);
 
 struct Streams {
-    /// Oldest first, each with its session.
+    /// Each with its session.
     by_id: BTreeMap<u64, (Arc<str>, Arc<Exchange>)>,
     next_id: u64,
+}
+
+/// Gives the client an id to resume from before any message has one.
+fn priming(session: &Session, stream: u64, event: u64) -> Option<String> {
+    let is_known = session.client().revision.has_priming_events();
+    is_known.then(|| format!("id: {stream}-{event}\nretry: 1000\ndata:\n\n"))
 }
 
 impl Resumable {
@@ -30,43 +42,68 @@ impl Resumable {
         }))
     }
 
-    /// Returns the stream's id.
-    pub(super) fn keep(&self, session: Arc<str>, exchange: Arc<Exchange>) -> u64 {
+    pub(super) fn begin(&self, session: &Session, exchange: Arc<Exchange>) -> Response {
         let mut streams = lock(&self.0);
-        if streams.by_id.len() >= MAX_STREAMS {
-            streams.by_id.pop_first();
-        }
         streams.next_id += 1;
         let id = streams.next_id;
-        streams.by_id.insert(id, (session, exchange));
-        id
-    }
-
-    pub(super) fn resume(&self, session: &str, last_event_id: &str) -> Option<Events> {
-        let (id, last) = last_event_id.split_once('-')?;
-        let (id, last) = (id.parse().ok()?, last.parse().ok()?);
-        let (_, exchange) = lock(&self.0)
+        streams
             .by_id
-            .get(&id)
-            .filter(|(owner, _)| **owner == *session)?
-            .clone();
-        let reader = exchange.rewind(last);
-        Some(Events::new(exchange, ()).resumable(id, reader))
+            .insert(id, (session.id.clone(), exchange.clone()));
+        drop(streams);
+        if id.is_multiple_of(SWEEP_EVERY) {
+            self.sweep();
+        }
+        response::stream(
+            priming(session, id, 0),
+            Events::new(exchange, ()).resumable(id, 0),
+        )
     }
 
-    pub(super) fn sweep(&self) {
-        let (streams, mut total) = (&mut lock(&self.0).by_id, 0);
-        let mut is_spent = |exchange: &Exchange| {
-            let (bytes, ended_at) = exchange.survey();
-            total += bytes;
-            total > MAX_BYTES || ended_at.is_some_and(|at| at.elapsed() > KEPT)
+    pub(super) fn resume(
+        &self,
+        session: &Session,
+        last_event_id: &str,
+    ) -> Result<Response, Refused> {
+        let find = || {
+            let (id, last) = last_event_id.split_once('-')?;
+            let (id, last) = (id.parse().ok()?, last.parse().ok()?);
+            let (owner, exchange) = lock(&self.0).by_id.get(&id)?.clone();
+            (owner == session.id).then_some((id, last, exchange))
         };
-        let spent: Vec<u64> = streams
+        let (id, last, exchange) = find().ok_or_else(|| {
+            Refused::new(
+                StatusCode::BAD_REQUEST,
+                "That stream can no longer be resumed here. Send the request again.",
+            )
+        })?;
+        Ok(match exchange.rewind(last) {
+            Some(reader) => response::stream(
+                priming(session, id, last).or_else(response::greeting),
+                Events::new(exchange, ()).resumable(id, reader),
+            ),
+            // An empty stream would make the client connect again; this status tells it to stop.
+            None => response::empty(StatusCode::NO_CONTENT),
+        })
+    }
+
+    /// Keeps the streams of running calls before the others, and new ones before old ones.
+    pub(super) fn sweep(&self) {
+        let streams = &mut lock(&self.0).by_id;
+        let mut surveyed: Vec<_> = streams
             .iter()
-            .rev()
-            .filter(|(_, (_, exchange))| is_spent(exchange))
-            .map(|(id, _)| *id)
+            .map(|(id, (_, exchange))| (*id, exchange.survey()))
             .collect();
-        spent.iter().for_each(|id| _ = streams.remove(id));
+        surveyed.sort_unstable_by_key(|(id, (_, ended_at))| (ended_at.is_some(), Reverse(*id)));
+        let mut room = MAX_BYTES;
+        for (place, (id, (bytes, ended_at))) in surveyed.into_iter().enumerate() {
+            if place >= MAX_STREAMS
+                || bytes > room
+                || ended_at.is_some_and(|at| at.elapsed() > KEPT)
+            {
+                streams.remove(&id);
+            } else {
+                room -= bytes;
+            }
+        }
     }
 }

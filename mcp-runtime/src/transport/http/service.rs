@@ -11,6 +11,7 @@ use crate::auth::{Auth, Gate};
 use crate::caller::Caller;
 use crate::dispatch::{Call, Core, SessionEvent};
 use crate::error::StartError;
+use crate::protocol::RpcError;
 use crate::server::Server;
 use crate::util::BoxFuture;
 use http::header::WWW_AUTHENTICATE;
@@ -206,9 +207,9 @@ impl Shared {
 }
 
 impl HttpService {
-    /// Closes the open streams, lets calls finish for [`drain_timeout`](crate::Limits::drain_timeout),
-    /// and drops the state. Call it when your app stops: its own graceful shutdown would wait for the
-    /// streams for ever.
+    /// Refuses new requests, closes the open streams, lets calls finish for
+    /// [`drain_timeout`](crate::Limits::drain_timeout), and drops the state. Call it when your app
+    /// stops: its own graceful shutdown would wait for the streams for ever.
     pub async fn shutdown(&self) {
         let core = &self.shared.core;
         core.drain(core.limits().drain_timeout).await;
@@ -274,6 +275,12 @@ impl HttpService {
                 StatusCode::NOT_FOUND,
                 "There is nothing here. The MCP endpoint is /mcp.",
             ));
+        }
+        // By then our own listener accepts no connection, but a user's app may.
+        if shared.is_mounted && *shared.core.closing.borrow() {
+            return Err(Refused::unavailable(RpcError::unavailable(
+                "The server is stopping.",
+            )));
         }
         let caller = match &shared.gate {
             Some(gate) => {

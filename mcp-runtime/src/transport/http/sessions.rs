@@ -31,13 +31,22 @@ struct Entry {
     token: String,
     subject: String,
     fresh_until: Instant,
+    /// When a stream was last seen to hold it. A client that soon reconnects hears what it missed.
+    held_at: Instant,
 }
 
 impl Open {
     fn sweep(&mut self, keeps: impl Fn(&Entry) -> bool) {
-        self.by_id
-            .retain(|_, entry| Arc::strong_count(&entry.session) > 1 || keeps(entry));
-        self.held_at_last_sweep = self.by_id.len();
+        let now = Instant::now();
+        self.held_at_last_sweep = 0;
+        self.by_id.retain(|_, entry| {
+            let is_held = Arc::strong_count(&entry.session) > 1;
+            if is_held {
+                entry.held_at = now;
+                self.held_at_last_sweep += 1;
+            }
+            is_held || keeps(entry)
+        });
     }
 }
 
@@ -118,6 +127,7 @@ impl Sessions {
             token: token.into(),
             subject: subject.into(),
             fresh_until: Instant::now(),
+            held_at: Instant::now(),
         };
         open.by_id.entry(id).or_insert_with(entry).session.clone()
     }
@@ -130,7 +140,7 @@ impl Sessions {
     }
 
     pub(super) fn close_idle(&self) {
-        lock(&self.0).sweep(|entry| entry.fresh_until.elapsed() < FRESH);
+        lock(&self.0).sweep(|entry| entry.fresh_until.max(entry.held_at).elapsed() < FRESH);
     }
 
     /// Closes the sessions that no stream holds, and returns the others.

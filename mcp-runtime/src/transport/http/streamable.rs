@@ -9,7 +9,7 @@ use super::service::Admitted;
 use super::sessions::{self, SESSION_ID};
 use crate::context::Context;
 use crate::dispatch::{Connection, Session};
-use crate::protocol::{self, Incoming, RpcError, code};
+use crate::protocol::{self, Incoming, Outlet, RpcError, code};
 use crate::util::{Defer, random_id};
 use http::header::WWW_AUTHENTICATE;
 use http::{Method, StatusCode};
@@ -89,6 +89,7 @@ impl Admitted<'_> {
             return Ok(response::empty(StatusCode::ACCEPTED));
         }
 
+        let is_request = matches!(message, Incoming::Request(_));
         let call = connection.handle(message);
         drop(bytes);
         // Without sessions, hanging up is how a client cancels.
@@ -100,20 +101,23 @@ impl Admitted<'_> {
         call.into_iter().for_each(|call| self.run(call));
 
         let (mut response, has_failed) = match poll_fn(|cx| exchange.poll_opening(cx)).await {
+            // It was cancelled. A request's response must be JSON or a stream, and only one can be empty.
+            Opening::Whole(None, _) if is_request && exchange.can_stream() => {
+                (response::stream(None, Events::new(exchange, ())), false)
+            }
             Opening::Whole(None, _) => (response::empty(StatusCode::ACCEPTED), false),
             Opening::Whole(Some(answer), None) => (response::json(StatusCode::OK, answer), false),
             Opening::Whole(Some(answer), Some(error)) => (
                 self.with_status_of(&error, is_stateless, response::json(StatusCode::OK, answer)),
                 true,
             ),
-            Opening::Stream => (
-                self.stream(
-                    Events::new(exchange.clone(), hang_up),
-                    exchange,
-                    connection.session.as_deref(),
+            Opening::Stream => match &connection.session {
+                Some(session) => (self.shared.resumable.begin(session, exchange), false),
+                None => (
+                    response::stream(None, Events::new(exchange, hang_up)),
+                    false,
                 ),
-                false,
-            ),
+            },
         };
         if let Some(session) = connection.session.filter(|_| is_handshake && !has_failed) {
             response
@@ -153,43 +157,11 @@ impl Admitted<'_> {
         response
     }
 
-    fn stream(
-        &self,
-        events: Events,
-        exchange: Arc<Exchange>,
-        session: Option<&Session>,
-    ) -> Response {
-        let Some(session) = session else {
-            return response::stream(None, events);
-        };
-        let id = self.shared.resumable.keep(session.id.clone(), exchange);
-        let priming = session
-            .client()
-            .revision
-            .has_priming_events()
-            .then(|| format!("id: {id}-0\nretry: 1000\ndata:\n\n"));
-        response::stream(priming, events.resumable(id, 0))
-    }
-
     async fn get(&self) -> Result<Response, Refused> {
         request::require_stream(&self.request.headers)?;
         let (core, session) = (&self.shared.core, self.session().await?);
-        // Something must be written, or a proxy holds back the headers too.
-        let greeting = Some(": open\n\n".to_owned());
         if let Some(last) = header(&self.request.headers, "last-event-id") {
-            let gone = || {
-                Refused::new(
-                    StatusCode::BAD_REQUEST,
-                    "That stream can no longer be resumed here. Send the request again.",
-                )
-            };
-            return Ok(response::stream(
-                greeting,
-                self.shared
-                    .resumable
-                    .resume(&session.id, last)
-                    .ok_or_else(gone)?,
-            ));
+            return self.shared.resumable.resume(&session, last);
         }
         let exchange = Exchange::new(Mode::Lasting);
         let (pump, outlet) = (
@@ -201,7 +173,7 @@ impl Admitted<'_> {
             outlet.end();
         });
         Ok(response::stream(
-            greeting,
+            response::greeting(),
             Events::new(exchange, (session, Defer::new(move || pump.abort()))),
         ))
     }
