@@ -109,18 +109,18 @@ fn a_call_that_outlasts_the_drain_gets_an_error() {
 }
 
 #[test]
-fn a_second_signal_ends_the_drain() {
-    let server = Fixture::with_env("DRAIN_MS", FOR_EVER_MS);
-    let mut stream = server.stateless().listen("note://a");
+fn a_later_signal_ends_the_drain() {
+    let mut server = Fixture::with_env("DRAIN_MS", FOR_EVER_MS);
     let held = server
         .stateless()
         .call("hold", json!({}))
         .with("accept", "application/json")
         .begin();
     server.until("started", 1);
-    terminate(&server);
-    stream.messages();
-    terminate(&server);
+    eventually(|| {
+        terminate(&server);
+        server.child.try_wait().unwrap().is_some()
+    });
     assert!(
         held.response()
             .body

@@ -70,13 +70,14 @@ impl Server {
                 .spawn(serve(stream, service, is_open.clone()));
         }
         drop((listener, is_open));
-        let (core, stop_again) = (&service.shared.core, platform::stop_signal());
+        let core = &service.shared.core;
         core.closing.send_replace(true);
         _ = timeout(LAST_REQUESTS, all_closed.recv()).await;
         let mut shutdown = pin!(service.shutdown());
         tokio::select! {
             () = &mut shutdown => {}
-            () = stop_again => {
+            // Heard only from now on, since a wrapper such as `timeout` sends its one signal twice.
+            () = platform::stop_signal() => {
                 core.abort_everything();
                 shutdown.await;
             }
