@@ -3,6 +3,7 @@
 use crate::errors::Errors;
 use proc_macro2::{Ident, TokenStream, TokenTree};
 use quote::ToTokens;
+use std::collections::HashSet;
 use std::time::Duration;
 use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream, Parser};
@@ -17,6 +18,8 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
+    pub(crate) const ALL: [Self; 3] = [Self::Tool, Self::Resource, Self::Prompt];
+
     pub(crate) fn attribute(self) -> &'static str {
         ["mcp_tool", "mcp_resource", "mcp_prompt"][self as usize]
     }
@@ -70,6 +73,8 @@ pub(crate) enum Value {
     Bare,
     Flag(bool),
     Text(LitStr),
+    /// A constant or a macro that gives a `&'static str`.
+    Computed(Expr),
     Texts(Vec<LitStr>),
     Time(Duration),
     Code(Expr),
@@ -117,6 +122,12 @@ impl Options {
             .call(Ident::parse_any)
             .map_err(|error| unknown(error.span(), "expected an option"))?;
         if !allowed.iter().any(|name| key == name) {
+            if key == "description" {
+                return Err(syn::Error::new(
+                    key.span(),
+                    "write the description as a `///` comment above it",
+                ));
+            }
             return Err(unknown(key.span(), &format!("unknown option `{key}`")));
         }
         if self.key(&key.to_string()).is_some() {
@@ -197,7 +208,7 @@ fn read_value(key: &Ident, input: ParseStream<'_>) -> syn::Result<Value> {
                 .and_then(|text| humantime::parse_duration(&text.value()).ok());
             Value::Time(
                 time.filter(|time| name == "ttl" || !time.is_zero())
-                    .ok_or_else(|| write(" = \"20s\"`, `\"500ms\"` or `\"2m"))?,
+                    .ok_or_else(|| write(" = \"20s\"`, `\"500ms\"` or `\"2m\""))?,
             )
         }
         "crate" => {
@@ -207,6 +218,23 @@ fn read_value(key: &Ident, input: ParseStream<'_>) -> syn::Result<Value> {
                 assigned(input)
             };
             Value::Crate(path.ok_or_else(|| write(" = \"path::to::mcp_runtime\""))?)
+        }
+        "task" => {
+            let is_known = |text: &LitStr| ["required", "optional"].contains(&&*text.value());
+            Value::Text(
+                assigned(input)
+                    .filter(is_known)
+                    .ok_or_else(|| write("` or `task = \"required\""))?,
+            )
+        }
+        "name" | "title" | "description" | "icon" | "mime_type" | "ui" | "pattern"
+            if !input.peek2(LitStr) =>
+        {
+            Value::Computed(
+                assigned(input)
+                    .filter(is_computed)
+                    .ok_or_else(|| write(" = \"…\""))?,
+            )
         }
         "scopes" => Value::Texts(
             listed(input, <LitStr as Parse>::parse).ok_or_else(|| write("(\"notes:read\")"))?,
@@ -221,11 +249,27 @@ fn read_value(key: &Ident, input: ParseStream<'_>) -> syn::Result<Value> {
             let is_known = |(side, _): &(Ident, Expr)| {
                 side == "min" || side == "max" || (side == "equal" && name == "length")
             };
-            let bounds = listed(input, bound).filter(|bounds| bounds.iter().all(is_known));
+            let bounds = listed(input, bound).filter(|bounds| {
+                let sides: HashSet<_> = bounds.iter().map(|(side, _)| side).collect();
+                sides.len() == bounds.len() && bounds.iter().all(is_known)
+            });
             Value::Bounds(bounds.ok_or_else(|| write("(min = 1, max = 10)"))?)
         }
         _ => Value::Text(assigned(input).ok_or_else(|| write(" = \"…\""))?),
     })
+}
+
+/// A name in lower case is more likely a text without its quotes than a constant.
+fn is_computed(text: &Expr) -> bool {
+    match text {
+        Expr::Group(group) => is_computed(&group.expr),
+        Expr::Path(name) => name
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| !last.ident.to_string().contains(char::is_lowercase)),
+        _ => matches!(text, Expr::Macro(_)),
+    }
 }
 
 fn assigned<T: Parse>(input: ParseStream<'_>) -> Option<T> {

@@ -7,6 +7,7 @@ mod attr;
 mod docs;
 mod errors;
 mod expand;
+mod item;
 mod model;
 mod template;
 mod types;
@@ -85,10 +86,18 @@ pub fn mcp_type(options: TokenStream, item: TokenStream) -> TokenStream {
     expand::data_type(options.into(), item.into()).into()
 }
 
+/// Stands for its options. It marks an `impl` block, which the compiler refuses inside another, so
+/// that an associated function gets one error that says to move it out.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn free_function(code: TokenStream, _block: TokenStream) -> TokenStream {
+    code
+}
+
 fn component(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream {
-    let Ok(mut function) = syn::parse::<syn::ItemFn>(item.clone()) else {
+    let Ok(mut function) = syn::parse::<item::Item>(item.clone()) else {
         let message = format!(
-            "#[{}] goes on a free function with a body",
+            "#[{}] goes on a function with a body, outside any `impl` or trait",
             kind.attribute()
         );
         let mut code =
@@ -98,7 +107,7 @@ fn component(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream
     };
     let mut errors = Errors::default();
     let model = model::Function::take(kind, options.into(), &mut function, &mut errors);
-    validate::function(&model, &function.sig, &mut errors);
+    validate::function(&model, &function.signature, &mut errors);
     let mut code = function.into_token_stream();
     code.extend(
         errors

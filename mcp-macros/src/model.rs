@@ -2,12 +2,15 @@
 
 use crate::attr::{Kind, Options};
 use crate::errors::Errors;
+use crate::item::Item;
 use crate::types::{self, Passing};
 use crate::{docs, template};
 use proc_macro2::{Ident, Span, TokenStream};
+use quote::quote;
 use syn::ext::IdentExt;
 use syn::parse::{ParseStream, Parser};
-use syn::{Attribute, FnArg, ItemFn, LitStr, Pat, PatType, ReturnType, Token, Type};
+use syn::spanned::Spanned;
+use syn::{Attribute, FnArg, LitStr, Pat, PatType, ReturnType, Token, Type};
 
 pub(crate) struct Function {
     pub(crate) kind: Kind,
@@ -23,6 +26,8 @@ pub(crate) struct Function {
 }
 
 pub(crate) struct Parameter {
+    /// Its `#[cfg]` attributes, which the compiler has not yet applied.
+    pub(crate) conditions: TokenStream,
     pub(crate) pattern: Pat,
     /// `None` if the pattern is not a plain name.
     pub(crate) ident: Option<Ident>,
@@ -34,11 +39,12 @@ pub(crate) struct Parameter {
 }
 
 impl Function {
-    /// Takes the attributes off the parameters, where the compiler would refuse them.
+    /// The function's last macro takes the attributes off the parameters, where the compiler would
+    /// refuse them.
     pub(crate) fn take(
         kind: Kind,
         tokens: TokenStream,
-        item: &mut ItemFn,
+        item: &mut Item,
         errors: &mut Errors,
     ) -> Self {
         let (uri, tokens) = if kind == Kind::Resource {
@@ -59,8 +65,9 @@ impl Function {
             )
         });
 
+        let is_last = !has_another_macro(kind, item, errors);
         let errors_before = errors.count();
-        let typed = item.sig.inputs.iter_mut().filter_map(|input| {
+        let typed = item.signature.inputs.iter_mut().filter_map(|input| {
             if let FnArg::Typed(typed) = input {
                 Some(typed)
             } else {
@@ -68,19 +75,19 @@ impl Function {
             }
         });
         let parameters = typed
-            .map(|typed| Parameter::take(kind, typed, errors))
+            .map(|typed| Parameter::take(kind, typed, is_last, errors))
             .collect();
         Self {
             kind,
-            ident: item.sig.ident.clone(),
-            is_async: item.sig.asyncness.is_some(),
+            ident: item.signature.ident.clone(),
+            is_async: item.signature.asyncness.is_some(),
             options,
-            description: docs::description(&item.attrs),
+            description: docs::description(&item.attributes),
             uri,
             // A `rename` that could not be read would look like a missing parameter.
             variables: variables.filter(|_| errors.count() == errors_before),
             parameters,
-            returns: if let ReturnType::Type(_, ty) = &item.sig.output {
+            returns: if let ReturnType::Type(_, ty) = &item.signature.output {
                 Some((**ty).clone())
             } else {
                 None
@@ -94,12 +101,41 @@ impl Function {
             .map_or_else(|| self.ident.unraw().to_string(), LitStr::value)
     }
 
+    /// What the question at `index` can show: every argument, and the answers to earlier questions.
+    pub(crate) fn known_to(&self, index: usize) -> impl Iterator<Item = (usize, &Parameter)> {
+        let parameters = self.parameters.iter().enumerate();
+        parameters.filter(move |(other, it)| *other < index || it.question().is_none())
+    }
+
     pub(crate) fn has_variable(&self, name: &str) -> bool {
         self.variables
             .iter()
             .flatten()
             .any(|variable| variable == name)
     }
+}
+
+fn has_another_macro(kind: Kind, item: &Item, errors: &mut Errors) -> bool {
+    let named = |kind: Kind| {
+        let is_kind = |path: &syn::Path| {
+            path.segments
+                .last()
+                .is_some_and(|last| last.ident == kind.attribute())
+        };
+        item.attributes
+            .iter()
+            .find(|attribute| is_kind(attribute.path()))
+    };
+    if let Some(again) = named(kind) {
+        errors.add(
+            again,
+            format!(
+                "a function takes only one #[{}]: write a second function that calls it",
+                kind.attribute()
+            ),
+        );
+    }
+    Kind::ALL.into_iter().any(|kind| named(kind).is_some())
 }
 
 fn split_uri(tokens: TokenStream, errors: &mut Errors) -> (Option<LitStr>, TokenStream) {
@@ -120,7 +156,7 @@ fn split_uri(tokens: TokenStream, errors: &mut Errors) -> (Option<LitStr>, Token
 }
 
 impl Parameter {
-    fn take(kind: Kind, typed: &mut PatType, errors: &mut Errors) -> Self {
+    fn take(kind: Kind, typed: &mut PatType, is_last: bool, errors: &mut Errors) -> Self {
         let is_arg = |attribute: &Attribute| attribute.path().is_ident("arg");
         let mut options = Options::default();
         for attribute in typed.attrs.iter().filter(|attribute| is_arg(attribute)) {
@@ -138,9 +174,15 @@ impl Parameter {
             }
         }
         let description = docs::description(&typed.attrs);
-        typed
+        if is_last {
+            typed
+                .attrs
+                .retain(|attribute| !is_arg(attribute) && !docs::is_doc(attribute));
+        }
+        let conditions = typed
             .attrs
-            .retain(|attribute| !is_arg(attribute) && !docs::is_doc(attribute));
+            .iter()
+            .filter(|attribute| attribute.path().is_ident("cfg"));
         let (owned, passing) = types::owned(&typed.ty);
         let ident = if let Pat::Ident(binding) = &*typed.pat {
             Some(binding.ident.clone())
@@ -148,6 +190,7 @@ impl Parameter {
             None
         };
         Self {
+            conditions: quote!(#(#conditions)*),
             pattern: (*typed.pat).clone(),
             ident,
             ty: (*typed.ty).clone(),
@@ -164,6 +207,13 @@ impl Parameter {
             .text("rename")
             .map(LitStr::value)
             .or_else(|| Some(self.ident.as_ref()?.unraw().to_string()))
+    }
+
+    /// Where to report the type. A span holds one token, and a name says more than a `&`.
+    pub(crate) fn type_span(&self) -> Span {
+        types::loan(&self.ty)
+            .map_or(&self.ty, |loan| &loan.elem)
+            .span()
     }
 
     pub(crate) fn question(&self) -> Option<&LitStr> {

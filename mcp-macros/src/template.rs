@@ -1,4 +1,14 @@
-//! Finds the variables of a URI template.
+//! Finds the variables of a URI template, and of a question's text.
+
+/// The names between the braces of a `format!` text.
+pub(crate) fn placeholders(text: &str) -> Vec<String> {
+    let text = text.replace("{{", "");
+    let names = text
+        .split('{')
+        .skip(1)
+        .filter_map(|rest| rest.split(['}', ':']).next());
+    names.map(|name| name.trim().to_owned()).collect()
+}
 
 pub(crate) fn variables(uri: &str) -> Result<Vec<String>, String> {
     let is_scheme = |scheme: &str| {

@@ -3,7 +3,7 @@
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
 use quote::{ToTokens, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{GenericArgument, PathArguments, Type};
+use syn::{GenericArgument, PathArguments, Type, TypeReference};
 
 /// How a decoded value is handed to the function. It is always decoded as an owned value, because
 /// text with an escape in it cannot be borrowed from the message.
@@ -13,11 +13,9 @@ pub(crate) enum Passing {
     Lent,
     /// `Option<&T>`.
     OptionLent,
-    /// `Option<&str>` and the like.
-    OptionDereferenced,
 }
 
-pub(crate) fn ungrouped(ty: &Type) -> &Type {
+fn ungrouped(ty: &Type) -> &Type {
     match ty {
         Type::Group(group) => ungrouped(&group.elem),
         Type::Paren(paren) => ungrouped(&paren.elem),
@@ -27,24 +25,18 @@ pub(crate) fn ungrouped(ty: &Type) -> &Type {
 
 /// The type to decode, and how to pass it.
 pub(crate) fn owned(ty: &Type) -> (TokenStream, Passing) {
-    if let Type::Reference(reference) = ungrouped(ty) {
-        let referent = ungrouped(&reference.elem);
-        return (
-            owner_of_unsized(referent).unwrap_or_else(|| elided(referent)),
-            Passing::Lent,
-        );
-    }
-    let Some(Type::Reference(reference)) = inside_option(ty).map(ungrouped) else {
+    let Some(reference) = loan(ty) else {
         return (elided(ty), Passing::Moved);
     };
-    let (inner, passing) = match owner_of_unsized(ungrouped(&reference.elem)) {
-        Some(owner) => (owner, Passing::OptionDereferenced),
-        None => (elided(&reference.elem), Passing::OptionLent),
-    };
-    (
-        quote_spanned!(ty.span()=> ::core::option::Option<#inner>),
-        passing,
-    )
+    let referent = ungrouped(&reference.elem);
+    let owner = owner_of_unsized(referent).unwrap_or_else(|| elided(referent));
+    match inside_option(ty) {
+        Some(_) => (
+            quote_spanned!(ty.span()=> ::core::option::Option<#owner>),
+            Passing::OptionLent,
+        ),
+        None => (owner, Passing::Lent),
+    }
 }
 
 fn owner_of_unsized(ty: &Type) -> Option<TokenStream> {
@@ -57,28 +49,53 @@ fn owner_of_unsized(ty: &Type) -> Option<TokenStream> {
             Some(quote_spanned!(ty.span()=> ::std::string::String))
         }
         Type::Path(path) if path.path.segments.last()?.ident == "Path" => {
-            Some(quote_spanned!(ty.span()=> ::std::path::PathBuf))
+            // The author may have a `Path` of their own.
+            Some(quote_spanned!(ty.span()=> <#ty as ::std::borrow::ToOwned>::Owned))
         }
         _ => None,
     }
 }
 
-fn inside_option(ty: &Type) -> Option<&Type> {
+/// The last name of a path, and the types in its angle brackets.
+fn named(ty: &Type) -> Option<(&Ident, Vec<&Type>)> {
     let Type::Path(path) = ungrouped(ty) else {
         return None;
     };
-    let last = path
-        .path
-        .segments
-        .last()
-        .filter(|last| last.ident == "Option")?;
-    let PathArguments::AngleBracketed(arguments) = &last.arguments else {
-        return None;
-    };
-    if let GenericArgument::Type(inner) = arguments.args.first()? {
-        Some(inner)
-    } else {
-        None
+    let (last, mut types) = (path.path.segments.last()?, Vec::new());
+    if let PathArguments::AngleBracketed(brackets) = &last.arguments {
+        for argument in &brackets.args {
+            if let GenericArgument::Type(ty) = argument {
+                types.push(ty);
+            }
+        }
+    }
+    Some((&last.ident, types))
+}
+
+pub(crate) fn inside_option(ty: &Type) -> Option<&Type> {
+    named(ty).filter(|(name, _)| *name == "Option")?.1.pop()
+}
+
+/// The reference of a `&T` or an `Option<&T>`.
+pub(crate) fn loan(ty: &Type) -> Option<&TypeReference> {
+    match ungrouped(inside_option(ty).unwrap_or(ty)) {
+        Type::Reference(reference) => Some(reference),
+        _ => None,
+    }
+}
+
+/// The first reference in data that has to be decoded.
+pub(crate) fn inner_reference(ty: &Type) -> Option<&TypeReference> {
+    match ungrouped(ty) {
+        Type::Reference(reference) => Some(reference),
+        Type::Slice(slice) => inner_reference(&slice.elem),
+        Type::Array(array) => inner_reference(&array.elem),
+        Type::Tuple(tuple) => tuple.elems.iter().find_map(inner_reference),
+        _ => named(ty)
+            .filter(|(name, _)| *name != "State")?
+            .1
+            .into_iter()
+            .find_map(inner_reference),
     }
 }
 

@@ -4,15 +4,18 @@
 use crate::attr::{Kind, Value};
 use crate::errors::Errors;
 use crate::model::{Function, Parameter};
-use crate::types;
-use syn::{GenericParam, Safety, Signature, Type};
+use crate::{template, types};
+use syn::ext::IdentExt;
+use syn::{GenericParam, Pat, Safety, Signature};
 
 pub(crate) fn function(function: &Function, signature: &Signature, errors: &mut Errors) {
     shape(function, signature, errors);
     options(function, errors);
     for (index, each) in function.parameters.iter().enumerate() {
         parameter(each, errors);
+        question(function, index, errors);
         if each.name().is_some()
+            && each.conditions.is_empty()
             && function.parameters[..index]
                 .iter()
                 .any(|earlier| earlier.name() == each.name())
@@ -35,12 +38,7 @@ pub(crate) fn function(function: &Function, signature: &Signature, errors: &mut 
         .flatten()
         .filter(|variable| !is_filled(variable))
     {
-        errors.add(
-            &function.uri,
-            format!(
-                "the variable `{variable}` has no parameter: add one, such as `{variable}: &str`"
-            ),
-        );
+        errors.add(&function.uri, format!("the variable `{variable}` has no parameter of that name: add one, such as `{variable}: &str`"));
     }
 }
 
@@ -61,6 +59,9 @@ fn shape(function: &Function, signature: &Signature, errors: &mut Errors) {
                 "#[{attribute}] cannot go on a generic function: its schema needs concrete types"
             ),
         );
+    }
+    if function.kind != Kind::Tool && function.returns.is_none() {
+        errors.add(&function.ident, format!("an #[{attribute}] function returns its contents: add a return type, such as `-> String`"));
     }
     if let Safety::Unsafe(keyword) = &signature.safety {
         errors.add(
@@ -87,18 +88,14 @@ fn options(function: &Function, errors: &mut Errors) {
         && name
             .chars()
             .all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
-    if function.kind != Kind::Resource && !is_portable {
+    // A computed name is checked at start-up.
+    let is_computed = matches!(options.get("name"), Some(Value::Computed(_)));
+    if function.kind != Kind::Resource && !is_portable && !is_computed {
         let rule = "hosts accept only names of 1 to 64 ASCII letters, digits, `_` and `-`";
         match options.text("name") {
             Some(name) => errors.add(name, rule),
             None => errors.add(&function.ident, format!("{rule}: add `name = \"…\"`")),
         }
-    }
-    if let Some(task) = options
-        .text("task")
-        .filter(|task| !["required", "optional"].contains(&&*task.value()))
-    {
-        errors.add(task, "write it as `task` or `task = \"required\"`");
     }
     if let Some(ui) = options
         .text("ui")
@@ -118,23 +115,33 @@ fn options(function: &Function, errors: &mut Errors) {
 }
 
 fn parameter(parameter: &Parameter, errors: &mut Errors) {
-    let is_wildcard = matches!(parameter.pattern, syn::Pat::Wild(_));
-    if parameter.name().is_none() && !(is_wildcard && parameter.question().is_some()) {
+    // Whether the server supplies a bare `_` depends on its type.
+    let needs_no_name = matches!(parameter.pattern, Pat::Wild(_))
+        && (parameter.options.0.is_empty() || parameter.question().is_some());
+    if parameter.name().is_none() && !needs_no_name {
         errors.add(
             &parameter.pattern,
-            "the client needs a name for this parameter: write `name: Type`",
+            "a parameter needs a plain name: write `name: Type`, and take it apart in the body",
         );
     }
-    if matches!(types::ungrouped(&parameter.ty), Type::Reference(reference) if reference.mutability.is_some())
-    {
+    let loan = types::loan(&parameter.ty);
+    if let Some(loan) = loan.filter(|loan| loan.mutability.is_some()) {
         errors.add(
-            &parameter.ty,
+            loan,
             "a parameter cannot be `&mut`: take it by value, or share a `State<Mutex<T>>`",
         );
-    } else if types::find(&parameter.owned, "&").is_some()
-        && types::find(&parameter.owned, "static").is_none()
+    } else if let Some(lifetime) = loan
+        .and_then(|loan| loan.lifetime.as_ref())
+        .filter(|it| it.ident == "static")
     {
-        errors.add(&parameter.ty, "only `&T` and `Option<&T>` can borrow: use owned types inside, such as `String` for `&str`");
+        errors.add(
+            lifetime,
+            "an argument lives only as long as its call: remove `'static`, or take an owned type",
+        );
+    } else if let Some(inner) =
+        types::inner_reference(loan.map_or(&parameter.ty, |loan| &loan.elem))
+    {
+        errors.add(inner, "only `&T` and `Option<&T>` can borrow: use an owned type here, such as `String` for `&str`");
     }
     if let Some(Value::Bounds(bounds)) = parameter.options.get("length")
         && let Some((equal, _)) = bounds
@@ -155,5 +162,24 @@ fn parameter(parameter: &Parameter, errors: &mut Errors) {
                 format!("`{key}` cannot be combined with `ask`: put it on the form's field"),
             );
         }
+    }
+}
+
+fn question(function: &Function, index: usize, errors: &mut Errors) {
+    let Some(text) = function.parameters[index].question() else {
+        return;
+    };
+    let known = function
+        .known_to(index)
+        .filter_map(|(_, it)| Some(it.ident.as_ref()?.unraw().to_string()));
+    let known: Vec<_> = known.collect();
+    let is_constant = |name: &str| name.starts_with(char::is_uppercase);
+    let names = template::placeholders(&text.value());
+    if let Some(name) = names
+        .iter()
+        .find(|name| !known.contains(name) && !is_constant(name))
+    {
+        let choices: String = known.iter().map(|name| format!("`{{{name}}}`, ")).collect();
+        errors.add(text, format!("`{{{name}}}` is not a parameter that this question can show: write {choices}a constant, or `{{{{` for a brace"));
     }
 }

@@ -83,7 +83,7 @@ impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> From<E> for Er
     }
 }
 
-fn with_causes(error: &dyn std::error::Error) -> String {
+pub(crate) fn with_causes(error: &dyn std::error::Error) -> String {
     let causes = std::iter::successors(error.source(), |cause| cause.source());
     causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
 }

@@ -4,26 +4,29 @@ pub use crate::ask::Question;
 pub use crate::component::Definition;
 pub use crate::handler::Probe;
 pub use crate::handler::body::Body;
-pub use crate::handler::parameter::{Argument, AsyncFn, InUri, Input, Slot, SyncFn};
+pub use crate::handler::options::{Shown, default_from};
+pub use crate::handler::parameter::{Argument, Input, Slot, Unnamed};
 pub use crate::handler::signature::Signature;
-pub use crate::registry::{Module, Registration};
+pub use crate::handler::supplier::{AsyncFn, InUri, SyncFn};
+pub use crate::registry::{Module, Registration, identify};
 pub use crate::schema::{Form, TypeInfo};
 pub use inventory;
+pub use mcp_runtime_macros::free_function;
 
 /// The traits that [`Probe`] chooses among.
 pub mod rungs {
-    pub use crate::handler::parameter::{
-        HidesDefault as _, IsArgument as _, IsAsk as _, IsInjected as _, ShowsDefault as _,
+    pub use crate::handler::options::{
+        HidesDefault as _, ShowsDefault as _, ShowsPath as _, ShowsValue as _,
+    };
+    pub use crate::handler::peel::{
+        PeelError as _, PeelNothing as _, PeelResult as _, PeelWorded as _,
     };
     pub use crate::handler::returns::{
-        GivesData as _, PeelNothing as _, PeelResult as _, PeelWorded as _,
-        ResourceGivesContent as _, ResourceGivesOption as _, ToolGivesContent as _,
+        GivesData as _, ResourceGivesContent as _, ResourceGivesOption as _, ToolGivesContent as _,
     };
-}
-
-/// The type of a function item.
-pub fn type_id_of<F: 'static>(_function: F) -> std::any::TypeId {
-    std::any::TypeId::of::<F>()
+    pub use crate::handler::supplier::{
+        IsArgument as _, IsAsk as _, IsConfirm as _, IsInjected as _, IsState as _,
+    };
 }
 
 /// The module that the macro stands in.

@@ -6,7 +6,7 @@
 use crate::component::{Definition, Kind, Location, Prompt, Resource, Tool};
 use crate::error::StartError;
 use std::any::{Any, TypeId, type_name};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 /// What a macro submits for one function.
@@ -17,13 +17,18 @@ pub struct Registration {
     pub file: &'static str,
     /// Its line.
     pub line: u32,
-    /// The type of the function item.
+    /// From [`identify`].
     pub function: fn() -> TypeId,
     /// Builds the component.
     pub define: fn() -> Box<Definition>,
 }
 
 inventory::collect!(Registration);
+
+/// Stands for a function as a [`Tool`], a [`Resource`] or a [`Prompt`]: it can be several at once.
+pub fn identify<Builder: Any, F: Any>(_function: F) -> TypeId {
+    TypeId::of::<(Builder, F)>()
+}
 
 /// A module of one compilation target.
 #[derive(Clone, Copy)]
@@ -45,8 +50,12 @@ impl Module {
 
     /// `collect!()`
     pub fn collect(self) -> Components {
+        let mut found: Vec<_> = self.registrations().collect();
+        // Link order varies, and an error should not.
+        found.sort_by_key(|entry| (entry.line, entry.file));
         Components {
-            definitions: self.registrations().map(Registration::definition).collect(),
+            collected: found.len(),
+            definitions: found.into_iter().map(Registration::definition).collect(),
             fault: None,
         }
     }
@@ -80,7 +89,12 @@ pub(crate) fn resolve<C: Any>(component: C, kind: Kind) -> Result<Box<Definition
     let definition = built::<Tool>(held)
         .or_else(|| built::<Resource>(held))
         .or_else(|| built::<Prompt>(held));
-    let definition = definition.or_else(|| Some(BY_TYPE.get(&TypeId::of::<C>())?.definition()));
+    let function = match kind {
+        Kind::Tool => TypeId::of::<(Tool, C)>(),
+        Kind::Resource => TypeId::of::<(Resource, C)>(),
+        Kind::Prompt => TypeId::of::<(Prompt, C)>(),
+    };
+    let definition = definition.or_else(|| Some(BY_TYPE.get(&function)?.definition()));
     let (noun, location) = (kind.noun(), Location::here());
     definition
         .filter(|definition| definition.kind == kind)
@@ -101,6 +115,8 @@ pub struct Components {
         reason = "builders pass them by value, so they are boxed already"
     )]
     pub(crate) definitions: Vec<Box<Definition>>,
+    /// How many at the front came from `collect!`. They give way to what is added by hand.
+    collected: usize,
     /// Reported at start-up, so that building needs no `?`.
     pub(crate) fault: Option<StartError>,
 }
@@ -112,12 +128,13 @@ impl Components {
     }
 
     #[track_caller]
-    fn with(mut self, component: impl Any, kind: Kind) -> Self {
+    fn with(self, component: impl Any, kind: Kind) -> Self {
+        let mut other = Self::new();
         match resolve(component, kind) {
-            Ok(definition) => self.definitions.push(definition),
-            Err(fault) => _ = self.fault.get_or_insert(fault),
+            Ok(definition) => other.definitions.push(definition),
+            Err(fault) => other.fault = Some(fault),
         }
-        self
+        self.include(other)
     }
 
     /// Adds an `#[mcp_tool]` function or a [`Tool`].
@@ -138,8 +155,13 @@ impl Components {
         self.with(prompt, Kind::Prompt)
     }
 
-    /// Adds another set.
+    /// Adds another set. A function that `collect!` put in this one too is served only that way.
     pub fn include(mut self, other: Self) -> Self {
+        let given: HashSet<_> = other.definitions.iter().map(|it| it.function).collect();
+        let replaced = self
+            .definitions
+            .extract_if(..self.collected, |it| given.contains(&it.function));
+        self.collected -= replaced.count();
         self.definitions.extend(other.definitions);
         self.fault = self.fault.or(other.fault);
         self

@@ -1,63 +1,76 @@
 //! The registration of a tool, a resource or a prompt. Options become calls on the public builders.
 
+use super::local;
 use super::parameter::{self, Code};
-use crate::attr::{Kind, Value};
+use crate::attr::Value;
 use crate::model::Function;
 use crate::types;
 use proc_macro2::{Ident, TokenStream};
-use quote::{quote, quote_spanned};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 
 pub(crate) fn component(function: &Function) -> TokenStream {
-    let (ident, name, uri) = (&function.ident, function.name(), &function.uri);
-    let runtime = function.options.runtime();
-    let parameters: Vec<_> = function
-        .parameters
-        .iter()
-        .enumerate()
-        .map(|(index, it)| parameter::code(function, index, it))
+    let (ident, runtime) = (&function.ident, function.options.runtime());
+    let kind = format_ident!("{}", ["Tool", "Resource", "Prompt"][function.kind as usize]);
+    let (define, definition) = (
+        format_ident!("__define_{}", ident.unraw().to_string()),
+        definition(function, &quote!(#runtime::#kind)),
+    );
+    let line = quote_spanned!(ident.span()=> ::core::line!());
+    let block = quote_spanned!(ident.span()=> impl #ident {});
+    quote! {
+        #[#runtime::__private::free_function(
+            #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, deprecated)]
+            const _: () = {
+                use #runtime::__private as __p;
+                use __p::rungs::*;
+
+                fn #define() -> ::std::boxed::Box<__p::Definition> {
+                    #definition
+                }
+
+                __p::inventory::submit! {
+                    __p::Registration {
+                        module: #runtime::__this_module!(),
+                        file: ::core::file!(),
+                        line: #line,
+                        function: || __p::identify::<#runtime::#kind, _>(#ident),
+                        define: #define,
+                    }
+                }
+            };
+        )]
+        #block
+    }
+}
+
+fn definition(function: &Function, builder: &TokenStream) -> TokenStream {
+    let parameters: Vec<_> = (0..function.parameters.len())
+        .map(|index| parameter::code(function, index))
         .collect();
     let probes = parameters.iter().map(|code| &code.probe);
     let descriptions = parameters.iter().map(|code| &code.describe);
-    let returns = returns(function);
+    let (signature, returns) = (local("signature"), returns(function));
     let prepare = prepare(function, &parameters, &returns);
-    let builder = match function.kind {
-        Kind::Tool => quote!(#runtime::Tool::from_signature(#name, __signature)),
-        Kind::Resource => quote!(#runtime::Resource::from_signature(#name, #uri, __signature)),
-        Kind::Prompt => quote!(#runtime::Prompt::from_signature(#name, __signature)),
+    let name = match function.options.get("name") {
+        Some(Value::Computed(name)) => quote!(#name),
+        _ => function.name().into_token_stream(),
     };
-    let description = function.description.iter();
+    let (uri, description) = (function.uri.iter(), function.description.iter());
+    let runtime = function.options.runtime();
     let options = function
         .options
         .0
         .iter()
         .map(|(key, value)| option(key, value, &runtime));
-    let line = quote_spanned!(ident.span()=> ::core::line!());
     quote! {
-        #[allow(clippy::all, clippy::pedantic, deprecated, non_snake_case, unreachable_code, unused_imports, unused_mut)]
-        const _: () = {
-            use #runtime::__private as __p;
-            use __p::rungs::*;
-
-            fn __define() -> ::std::boxed::Box<__p::Definition> {
-                // A parameter may have the function's own name.
-                let __function = #ident;
-                #(#probes)*
-                let mut __signature = __p::Signature::new(#returns.shape, ::std::boxed::Box::new(#prepare));
-                #(#descriptions)*
-                ::core::convert::Into::into(#builder #(.description(#description))* #(#options)*)
-            }
-
-            __p::inventory::submit! {
-                __p::Registration {
-                    module: #runtime::__this_module!(),
-                    file: ::core::file!(),
-                    line: #line,
-                    function: || __p::type_id_of(#ident),
-                    define: __define,
-                }
-            }
-        };
+        #(#probes)*
+        let mut #signature = __p::Signature::new(#returns.shape, ::std::boxed::Box::new(#prepare));
+        #(#descriptions)*
+        ::core::convert::Into::into(
+            #builder::from_signature(#name, #(#uri,)* #signature) #(.description(#description))* #(#options)*
+        )
     }
 }
 
@@ -73,43 +86,41 @@ fn returns(function: &Function) -> TokenStream {
         .as_ref()
         .map_or_else(|| quote_spanned!(at=> ()), types::elided);
     let kind = Ident::new(["tool", "resource", "prompt"][function.kind as usize], at);
-    quote_spanned!(at=> (&&&(&&&__p::Probe::<#ty>::NEW).peel()).#kind())
+    quote_spanned!(at=> (&&&(&&&&__p::Probe::<#ty>::NEW).peel()).#kind())
 }
 
 /// The closure that decodes the arguments and gives the call.
 fn prepare(function: &Function, parameters: &[Code], returns: &TokenStream) -> TokenStream {
-    let passed = parameters.iter().map(|code| &code.pass);
-    let at = function.ident.span();
+    let (ident, passed) = (&function.ident, parameters.iter().map(|code| &code.pass));
+    let (input, returned) = (local("input"), local("returned"));
+    let call = quote_spanned!(ident.span()=> #ident(#(#passed),*));
     let mut body = if function.is_async {
-        quote_spanned!(at=> __p::Body::Async(::std::boxed::Box::pin(async move {
-            let __returned = __function(#(#passed),*).await;
-            #returns.convert(__returned)
+        quote_spanned!(ident.span()=> __p::Body::Async(::std::boxed::Box::pin(async move {
+            let #returned = #call.await;
+            #returns.convert(#returned)
         })))
     } else {
-        quote_spanned!(at=> __p::Body::Sync(::std::boxed::Box::new(move || #returns.convert(__function(#(#passed),*)))))
+        quote_spanned!(ident.span()=> __p::Body::Sync(::std::boxed::Box::new(move || #returns.convert(#call))))
     };
     let questions: Vec<_> = parameters
         .iter()
         .filter_map(|code| code.ask.as_ref())
         .collect();
     if !questions.is_empty() {
-        body = quote!({
-            let __ask = __input.ask()?;
+        body = quote! {
             __p::Body::Asking(::std::boxed::Box::pin(async move {
                 #(#questions)*
                 ::core::result::Result::Ok(#body)
             }))
-        });
+        };
     }
     // All are taken before any is unwrapped, so that every bad argument is reported.
-    let (bindings, takes): (Vec<_>, Vec<_>) = parameters
-        .iter()
-        .filter_map(|code| Some((&code.binding, code.take.as_ref()?)))
-        .unzip();
+    let takes = parameters.iter().map(|code| &code.take);
+    let unwraps = parameters.iter().map(|code| &code.unwrap);
     quote! {
-        move |__input: &mut __p::Input<'_>| {
-            #(let #bindings = #takes;)*
-            #(let #bindings = #bindings?;)*
+        move |#input: &mut __p::Input<'_>| {
+            #(#takes)*
+            #(#unwraps)*
             ::core::option::Option::Some(#body)
         }
     }
@@ -122,6 +133,9 @@ fn option(key: &Ident, value: &Value, runtime: &TokenStream) -> Option<TokenStre
         }
         _ if key == "task" => quote!(#runtime::TaskUse::Optional),
         Value::Text(text) if key != "name" => quote!(#text),
+        Value::Computed(text) if key != "name" => {
+            quote!(::core::convert::identity::<&'static str>(#text))
+        }
         Value::Flag(flag) => quote!(#flag),
         Value::Texts(texts) => quote!([#(#texts),*]),
         Value::Code(function) => quote!(#function),

@@ -2,9 +2,10 @@
 
 use crate::attr::Options;
 use crate::errors::Errors;
+use crate::types;
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use syn::{Data, DeriveInput};
+use syn::{Attribute, Data, DeriveInput, Field};
 
 pub(crate) fn data_type(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let (mut options, mut errors) = (Options::default(), Errors::default());
@@ -14,30 +15,55 @@ pub(crate) fn data_type(tokens: TokenStream, item: TokenStream) -> TokenStream {
         "#[mcp_type]",
         &mut errors,
     );
-    if !syn::parse2::<DeriveInput>(item.clone())
-        .is_ok_and(|input| !matches!(input.data, Data::Union(_)))
-    {
+    let input = syn::parse2::<DeriveInput>(item.clone()).ok();
+    let Some(mut input) = input.filter(|input| !matches!(input.data, Data::Union(_))) else {
         let error = syn::Error::new(Span::call_site(), "#[mcp_type] goes on a struct or an enum")
             .into_compile_error();
         return quote!(#error #item);
+    };
+    for field in fields(&mut input.data) {
+        for attribute in field.attrs.extract_if(.., |it| it.path().is_ident("arg")) {
+            errors.add(attribute, "#[arg] is for parameters: on a field write `#[schemars(range(min = 1))]`, `#[serde(default)]` and the like");
+        }
     }
     let (is_input, is_output) = (
         options.key("input").is_some(),
         options.key("output").is_some(),
     );
+    // What the author derives as well would be implemented twice.
+    let lacks = |name| {
+        let derives =
+            |it: &Attribute| it.path().is_ident("derive") && types::find(it, name).is_some();
+        !input.attrs.iter().any(derives)
+    };
     let runtime = options.runtime();
-    let serialize = (is_output || !is_input).then(|| quote!(#runtime::serde::Serialize,));
-    let deserialize = (is_input || !is_output).then(|| quote!(#runtime::serde::Deserialize,));
-    let (serde, schemars) = (
-        quote!(#runtime::serde).to_string(),
-        quote!(#runtime::schemars).to_string(),
-    );
-    let errors = errors.into_code();
+    let (serde, schemars) = (quote!(#runtime::serde), quote!(#runtime::schemars));
+    let serialize =
+        ((is_output || !is_input) && lacks("Serialize")).then(|| quote!(#serde::Serialize,));
+    let deserialize =
+        ((is_input || !is_output) && lacks("Deserialize")).then(|| quote!(#serde::Deserialize,));
+    let schema = lacks("JsonSchema").then(|| quote!(#schemars::JsonSchema));
+    let (serde, schemars, errors) = (serde.to_string(), schemars.to_string(), errors.into_code());
+    // Last, because each must follow the derive that knows it.
+    input.attrs.extend([
+        syn::parse_quote!(#[serde(crate = #serde)]),
+        syn::parse_quote!(#[schemars(crate = #schemars)]),
+    ]);
     quote! {
         #errors
-        #[derive(#serialize #deserialize #runtime::schemars::JsonSchema)]
-        #[serde(crate = #serde)]
-        #[schemars(crate = #schemars)]
-        #item
+        #[derive(#serialize #deserialize #schema)]
+        #input
+    }
+}
+
+fn fields(data: &mut Data) -> Vec<&mut Field> {
+    match data {
+        Data::Struct(data) => data.fields.iter_mut().collect(),
+        Data::Enum(data) => data
+            .variants
+            .iter_mut()
+            .flat_map(|variant| &mut variant.fields)
+            .collect(),
+        Data::Union(_) => Vec::new(),
     }
 }

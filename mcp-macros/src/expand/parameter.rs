@@ -1,136 +1,191 @@
 //! The code for one parameter, in each of the places where it appears.
 
+use super::local;
 use crate::attr::{Kind, Value};
 use crate::model::{Function, Parameter};
-use crate::types::Passing;
+use crate::template;
+use crate::types::{self, Passing};
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote, quote_spanned};
+use quote::{quote, quote_spanned};
+use syn::ext::IdentExt;
 use syn::spanned::Spanned;
-use syn::{Expr, ExprLit, Lit};
+use syn::{Expr, ExprLit, Lit, LitStr};
 
+#[derive(Default)]
 pub(super) struct Code {
     /// Before the closure: finds out what kind of parameter it is.
     pub(super) probe: TokenStream,
-    /// In the closure: an `Option` of the value. `None` for a question.
-    pub(super) take: Option<TokenStream>,
+    /// In the closure: gets an `Option` of the value.
+    pub(super) take: TokenStream,
+    /// In the closure, once all are taken: gives up if a value is missing.
+    pub(super) unwrap: TokenStream,
     /// Before the body: puts the question.
     pub(super) ask: Option<TokenStream>,
-    pub(super) binding: Ident,
     /// As the function's argument.
     pub(super) pass: TokenStream,
-    /// After the closure: adds it to `__signature`.
+    /// After the closure: adds it to the signature.
     pub(super) describe: TokenStream,
 }
 
-pub(super) fn code(function: &Function, index: usize, parameter: &Parameter) -> Code {
-    let (at, owned) = (parameter.ty.span(), &parameter.owned);
-    // The author's own name, so that a question's text can use it.
-    let binding = parameter
-        .ident
-        .clone()
-        .unwrap_or_else(|| format_ident!("__value{index}"));
-    let name = parameter.name().unwrap_or_else(|| "confirm".into());
-    let pass = match parameter.passing {
-        Passing::Moved => quote!(#binding),
-        Passing::Lent => quote_spanned!(at=> &#binding),
-        Passing::OptionLent => quote_spanned!(at=> #binding.as_ref()),
-        Passing::OptionDereferenced => quote_spanned!(at=> #binding.as_deref()),
-    };
-    let slot = format_ident!("__slot{index}");
-    if let Some(question) = parameter.question() {
-        return Code {
-            probe: quote_spanned!(at=> let #slot = __p::Question::<#owned>::of();),
-            take: None,
-            ask: Some(
-                quote!(let #binding = #slot.put(&__ask, #name, ::std::format!(#question)).await?;),
-            ),
-            describe: quote!(__signature.question(#name, #slot);),
-            binding,
-            pass,
-        };
-    }
+fn numbered(name: &str, index: usize) -> Ident {
+    local(&format!("{name}{index}"))
+}
 
-    let is_unlisted = function.kind == Kind::Resource && !function.has_variable(&name);
-    let flavour = if function.is_async {
-        quote!(__p::AsyncFn)
-    } else {
-        quote!(__p::SyncFn)
+pub(super) fn code(function: &Function, index: usize) -> Code {
+    let parameter = &function.parameters[index];
+    let (cfg, value) = (&parameter.conditions, numbered("value", index));
+    let pass = match parameter.passing {
+        Passing::Moved => quote!(#value),
+        Passing::Lent => quote!(&#value),
+        // Unlike `as_ref`, this turns a `&String` into a `&str`.
+        Passing::OptionLent => quote!(match &#value {
+            ::core::option::Option::Some(#value) => ::core::option::Option::Some(#value),
+            ::core::option::Option::None => ::core::option::Option::None,
+        }),
     };
-    let flavour: TokenStream = flavour
-        .into_iter()
-        .map(|mut token| {
-            token.set_span(at);
-            token
-        })
-        .collect();
-    let found = match (
-        is_unlisted,
-        function.kind == Kind::Resource || !parameter.options.0.is_empty(),
-    ) {
-        (true, _) if parameter.options.0.is_empty() => {
-            quote_spanned!(at=> (&&&__p::Probe::<#owned>::NEW).unlisted::<#flavour>())
-        }
-        (true, _) => quote_spanned!(at=> <#owned as __p::InUri>::slot()),
-        (false, true) => quote_spanned!(at=> <#owned as __p::Argument>::slot()),
-        (false, false) => quote_spanned!(at=> (&&&__p::Probe::<#owned>::NEW).slot::<#flavour>()),
+    let code = match parameter.question() {
+        Some(text) => question(function, index, text),
+        None => argument(function, index),
     };
-    let mut probe = quote!(let #slot = #found;);
-    let mut take = quote!((#slot.take)(__input));
+    let describe = code.describe;
+    Code {
+        pass: quote!(#cfg #pass),
+        describe: quote!(#cfg { #describe }),
+        ..code
+    }
+}
+
+fn question(function: &Function, index: usize, text: &LitStr) -> Code {
+    let parameter = &function.parameters[index];
+    let (cfg, owned) = (&parameter.conditions, &parameter.owned);
+    let (slot, value) = (numbered("slot", index), numbered("value", index));
+    let (signature, input, ask) = (local("signature"), local("input"), numbered("ask", index));
+    let name = parameter.name().unwrap_or_else(|| "confirm".into());
+    let names = template::placeholders(&text.value());
+    let known = function.known_to(index).filter_map(|(other, it)| {
+        let ident = it
+            .ident
+            .as_ref()
+            .filter(|it| names.contains(&it.unraw().to_string()))?;
+        let (cfg, value) = (&it.conditions, numbered("value", other));
+        Some(quote!(#cfg let #ident = (&__p::Shown(&#value)).shown();))
+    });
+    let message = quote!({ #(#known)* ::std::format!(#text) });
+    let text = local("text");
+    Code {
+        probe: quote_spanned!(parameter.type_span()=> #cfg let #slot = __p::Question::<#owned>::of();),
+        unwrap: quote!(#cfg let #ask = #input.ask()?;),
+        ask: Some(quote! {
+            #cfg let #text = #message;
+            #cfg let #value = #slot.put(&#ask, #name, #text).await?;
+        }),
+        describe: quote!(#signature.question(#name, #slot);),
+        ..Code::default()
+    }
+}
+
+fn argument(function: &Function, index: usize) -> Code {
+    let parameter = &function.parameters[index];
+    let (cfg, owned, name) = (
+        &parameter.conditions,
+        &parameter.owned,
+        parameter.name().unwrap_or_default(),
+    );
+    let (slot, value) = (numbered("slot", index), numbered("value", index));
+    let (signature, input) = (local("signature"), local("input"));
+    let found = find_slot(function, parameter);
+    let mut probe = quote!(#cfg let #slot = #found;);
+    let mut take = quote!((#slot.take)(#input));
     let description = parameter.description.as_ref().map_or(
         quote!(::core::option::Option::None),
         |text| quote!(::core::option::Option::Some(#text)),
     );
-    let mut describe = quote!(__signature.parameter(#name, #description, #slot.source););
+    let mut describe = quote!(#signature.parameter(#name, #description, #slot.source););
     for (key, value) in &parameter.options.0 {
         describe.extend(match (key.to_string().as_str(), value) {
             ("default", _) => {
                 let (default, value) = (
-                    format_ident!("__default{index}"),
-                    default_value(value, parameter.passing, key.span()),
+                    numbered("default", index),
+                    default_value(value, parameter, key.span()),
                 );
-                probe.extend(quote!(let #default: fn() -> #owned = || #value;));
-                take = quote!(__p::Slot::take_or(#slot.take, __input, #default));
-                quote!(__signature.default((&&__p::Probe::<#owned>::NEW).show(#default));)
+                probe.extend(quote!(#cfg let #default: fn() -> #owned = || #value;));
+                take = quote!(__p::Slot::take_or(#slot.take, #input, #default));
+                quote!(#signature.default((&&__p::Probe::<#owned>::NEW).show(#default));)
             }
             (_, Value::Bounds(bounds)) => bounds
                 .iter()
                 .map(|(side, bound)| constraint(key, side, bound))
                 .collect(),
-            ("header", Value::Bare) => quote!(__signature.#key(#name);),
-            ("header" | "pattern", Value::Text(text)) => quote!(__signature.#key(#text);),
-            (_, Value::Code(function)) => quote!(__signature.#key(#function);),
-            (_, Value::Bare) => quote!(__signature.#key();),
+            ("header", Value::Bare) => quote!(#signature.#key(#name);),
+            ("header" | "pattern", Value::Text(text)) => quote!(#signature.#key(#text);),
+            (_, Value::Code(code) | Value::Computed(code)) => quote!(#signature.#key(#code);),
+            (_, Value::Bare) => quote!(#signature.#key();),
             _ => continue,
         });
     }
     Code {
         probe,
-        take: Some(take),
-        ask: None,
-        binding,
-        pass,
+        take: quote!(#cfg let #value = #take;),
+        unwrap: quote!(#cfg let #value = #value?;),
         describe,
+        ..Code::default()
     }
 }
 
-fn default_value(value: &Value, passing: Passing, at: Span) -> TokenStream {
-    match value {
-        // `&str` and `&[T]` are decoded as what owns them.
-        Value::Code(value)
-            if passing == Passing::Lent
-                || matches!(
-                    value,
-                    Expr::Lit(ExprLit {
-                        lit: Lit::Str(_),
-                        ..
-                    })
-                ) =>
-        {
-            quote_spanned!(value.span()=> ::core::convert::Into::into(#value))
+/// Lets the type say who supplies the parameter, among those who can.
+fn find_slot(function: &Function, parameter: &Parameter) -> TokenStream {
+    let (at, owned) = (parameter.type_span(), &parameter.owned);
+    let Some(name) = parameter.name() else {
+        return quote_spanned!(at=> <#owned as __p::Unnamed>::slot());
+    };
+    let flavour = Ident::new(
+        if function.is_async {
+            "AsyncFn"
+        } else {
+            "SyncFn"
+        },
+        at,
+    );
+    let is_resource = function.kind == Kind::Resource;
+    let is_unlisted = is_resource && !function.has_variable(&name);
+    match (is_unlisted, parameter.options.0.is_empty()) {
+        (true, true) => {
+            quote_spanned!(at=> (&&&__p::Probe::<#owned>::NEW).unlisted::<__p::#flavour>())
         }
-        Value::Code(value) => quote!(#value),
-        _ => quote_spanned!(at=> ::core::default::Default::default()),
+        (true, false) => quote_spanned!(at=> <#owned as __p::InUri>::slot()),
+        (false, true) if !is_resource => {
+            quote_spanned!(at=> (&&&__p::Probe::<#owned>::NEW).slot::<__p::#flavour>())
+        }
+        (false, _) => quote_spanned!(at=> <#owned as __p::Argument>::slot()),
     }
+}
+
+fn default_value(value: &Value, parameter: &Parameter, at: Span) -> TokenStream {
+    let Value::Code(value) = value else {
+        return quote_spanned!(at=> ::core::default::Default::default());
+    };
+    let mut bare = value;
+    while let Expr::Group(group) = bare {
+        bare = &group.expr;
+    }
+    let at = value.span();
+    let code = match bare {
+        Expr::Lit(ExprLit {
+            lit: Lit::Str(_), ..
+        }) => quote_spanned!(at=> __p::default_from(#value)),
+        Expr::Lit(_) | Expr::Unary(_) => quote!(#value),
+        // `&str` and `&[T]` are decoded as what owns them.
+        _ if parameter.passing == Passing::Lent => {
+            quote_spanned!(at=> __p::default_from(#value))
+        }
+        _ => quote!(#value),
+    };
+    if matches!(bare, Expr::Lit(_) | Expr::Unary(_))
+        && types::inside_option(&parameter.ty).is_some()
+    {
+        return quote_spanned!(at=> ::core::option::Option::Some(#code));
+    }
+    code
 }
 
 fn constraint(key: &Ident, side: &Ident, bound: &Expr) -> TokenStream {
@@ -143,11 +198,12 @@ fn constraint(key: &Ident, side: &Ident, bound: &Expr) -> TokenStream {
     } else {
         quote!(#bound)
     };
+    let signature = local("signature");
     match (key == "range", side.to_string().as_str()) {
-        (true, "min") => quote!(__signature.minimum(#number);),
-        (true, _) => quote!(__signature.maximum(#number);),
-        (false, "min") => quote!(__signature.min_length(#bound);),
-        (false, "max") => quote!(__signature.max_length(#bound);),
-        (false, _) => quote!(__signature.min_length(#bound); __signature.max_length(#bound);),
+        (true, "min") => quote!(#signature.minimum(#number);),
+        (true, _) => quote!(#signature.maximum(#number);),
+        (false, "min") => quote!(#signature.min_length(#bound);),
+        (false, "max") => quote!(#signature.max_length(#bound);),
+        (false, _) => quote!(#signature.min_length(#bound); #signature.max_length(#bound);),
     }
 }

@@ -73,7 +73,7 @@ pub struct Page {
 #[diagnostic::on_unimplemented(
     message = "this function does not have the signature that the option needs",
     label = "expected `fn({A}, …) -> {T}`",
-    note = "it may be async, may return `mcp_runtime::Result<{T}>`, and may take `State<_>`, `Context` or `ServerHandle` after the first parameter"
+    note = "it may be async, may return a `Result` of that, and may take `State<_>`, `Context` or `ServerHandle` after the first parameter"
 )]
 pub trait Callback<A, T, Marker>: Send + Sync + 'static {
     #[doc(hidden)]
@@ -89,9 +89,9 @@ pub trait Fallible<T>: Send + 'static {
     fn into_result(self) -> Result<T>;
 }
 
-impl<T: Send + 'static> Fallible<T> for Result<T> {
+impl<T: Send + 'static, E: Into<Error> + Send + 'static> Fallible<T> for Result<T, E> {
     fn into_result(self) -> Result<T> {
-        self
+        self.map_err(Into::into)
     }
 }
 

@@ -1,12 +1,16 @@
 //! How a plain function becomes something that the dispatcher can call: what it takes
-//! (`parameter`), what it gives back (`returns`, `output`), and how it is run (`body`).
+//! (`parameter`, `supplier`, `options`), what it gives back (`peel`, `returns`, `output`), and how it
+//! is run (`body`).
 
 pub(crate) mod body;
 pub(crate) mod callback;
+pub(crate) mod options;
 pub(crate) mod output;
 pub(crate) mod parameter;
+pub(crate) mod peel;
 pub(crate) mod returns;
 pub(crate) mod signature;
+pub(crate) mod supplier;
 
 use std::marker::PhantomData;
 

@@ -84,7 +84,7 @@ macro_rules! output_from {
 
 output_from! {
     () => |()| Payload::Blocks(Vec::new());
-    String, &str, Box<str>, Cow<'_, str> => |text| Payload::Text(text.into());
+    String, &str, &String, Box<str>, Cow<'_, str> => |text| Payload::Text(text.into());
     Vec<u8>, &[u8] => |bytes| Payload::Bytes(bytes.into());
     Content, Image, Audio, ResourceLink, ResourceContents => |block| Payload::Blocks(vec![block.into()]);
     Vec<Content>, Vec<Image>, Vec<Audio>, Vec<ResourceLink>, Vec<ResourceContents>

@@ -1,15 +1,12 @@
 //! Where each parameter's value comes from: the client's arguments, or the server.
 
-use super::Probe;
 use crate::ask::{Ask, Inquiry};
 use crate::context::Context;
 use crate::protocol::Member;
 use crate::schema::{Arguments, Parameters, TypeInfo};
 use crate::state::State;
 use schemars::JsonSchema;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use std::any::{TypeId, type_name};
 use std::sync::Arc;
 
@@ -81,8 +78,9 @@ impl<T: Send + Sync + 'static> Inject for State<T> {
 #[diagnostic::on_unimplemented(
     message = "a client cannot send `{Self}` as an argument",
     label = "it has no JSON form or no schema",
-    note = "put `#[mcp_type]` on a type of your own; for another crate's, turn on its `serde` feature and schemars' feature for it",
-    note = "a value that the server holds is taken as `State<T>`, and `Confirm` needs `#[arg(ask = \"…\")]`"
+    note = "a type of your own needs `#[mcp_type]` or `#[mcp_type(input)]` on it",
+    note = "another crate's type needs that crate's `serde` feature, and a schema: for `Uuid`, `cargo add schemars -F uuid1`",
+    note = "a value that the server holds is taken as `State<T>`, with no `#[arg]`"
 )]
 pub trait Argument: Sized {
     /// How it is described and decoded.
@@ -96,6 +94,23 @@ impl<T: DeserializeOwned + JsonSchema> Argument for T {
             source: Source::Client(TypeInfo::of::<T>()),
             take: |input| input.next(),
         }
+    }
+}
+
+/// A parameter that can be called `_`.
+#[diagnostic::on_unimplemented(
+    message = "the client needs a name for this `{Self}`",
+    label = "write a name in place of the `_` before this"
+)]
+pub trait Unnamed: Sized {
+    /// How it is injected.
+    fn slot() -> Slot<Self>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Inject> Unnamed for T {
+    fn slot() -> Slot<T> {
+        Slot::injected()
     }
 }
 
@@ -117,6 +132,16 @@ pub struct Slot<T> {
 }
 
 impl<T> Slot<T> {
+    pub(super) fn injected() -> Self
+    where
+        T: Inject,
+    {
+        Self {
+            source: Source::Server(T::need()),
+            take: |input| T::inject(input.context),
+        }
+    }
+
     /// Takes an argument that has a default.
     pub fn take_or(
         take: fn(&mut Input<'_>) -> Option<T>,
@@ -130,114 +155,3 @@ impl<T> Slot<T> {
         Some(default())
     }
 }
-
-/// Marks an `async fn`.
-pub struct AsyncFn;
-/// Marks any other.
-pub struct SyncFn;
-
-/// Holds for [`AsyncFn`].
-#[diagnostic::on_unimplemented(
-    message = "only an `async fn` can take `Ask`",
-    label = "the answer has to be awaited",
-    note = "make the function `async`, or ask before it starts with `#[arg(ask = \"…\")]`"
-)]
-pub trait CanAwait {}
-
-#[diagnostic::do_not_recommend]
-impl CanAwait for AsyncFn {}
-
-/// Holds for no type.
-#[diagnostic::on_unimplemented(
-    message = "this parameter is not a variable of the resource's URI",
-    label = "nothing supplies this `{Self}`",
-    note = "add `{{name}}` or `{{?name}}` to the URI, or take a value that the server holds as `State<T>`"
-)]
-pub trait InUri: Sized {
-    /// Never called.
-    fn slot() -> Slot<Self>;
-}
-
-/// First rung of `slot` and `unlisted`.
-pub trait IsAsk {
-    /// For `Ask`.
-    fn slot<F: CanAwait>(&self) -> Slot<Ask<'static>> {
-        Slot {
-            source: Source::Server(Need::Questions),
-            take: |input| input.ask(),
-        }
-    }
-
-    /// The same.
-    fn unlisted<F: CanAwait>(&self) -> Slot<Ask<'static>> {
-        self.slot::<F>()
-    }
-}
-
-impl IsAsk for &&Probe<Ask<'_>> {}
-
-/// Second rung of `slot` and `unlisted`.
-pub trait IsInjected<T: Inject> {
-    /// For what the server supplies.
-    fn slot<F>(&self) -> Slot<T> {
-        Slot {
-            source: Source::Server(T::need()),
-            take: |input| T::inject(input.context),
-        }
-    }
-
-    /// The same.
-    fn unlisted<F>(&self) -> Slot<T> {
-        self.slot::<F>()
-    }
-}
-
-impl<T: Inject> IsInjected<T> for &Probe<T> {}
-
-/// Last rung of `slot` and `unlisted`.
-pub trait IsArgument<T> {
-    /// For what the client supplies.
-    fn slot<F>(&self) -> Slot<T>
-    where
-        T: Argument,
-    {
-        <T as Argument>::slot()
-    }
-
-    /// For a resource's parameter that its URI does not name: always an error.
-    fn unlisted<F>(&self) -> Slot<T>
-    where
-        T: InUri,
-    {
-        <T as InUri>::slot()
-    }
-}
-
-impl<T> IsArgument<T> for Probe<T> {}
-
-/// By way of text, so that an `f32` keeps its shortest form.
-pub(super) fn to_value(value: impl Serialize) -> Option<Value> {
-    serde_json::from_str(&crate::schema::to_json(&value).ok()?).ok()
-}
-
-/// First rung of `show`.
-pub trait ShowsDefault<T> {
-    /// The default as the schema shows it.
-    fn show(&self, default: fn() -> T) -> Option<Value>;
-}
-
-impl<T: Serialize> ShowsDefault<T> for &Probe<T> {
-    fn show(&self, default: fn() -> T) -> Option<Value> {
-        to_value(default())
-    }
-}
-
-/// Last rung of `show`.
-pub trait HidesDefault<T> {
-    /// An input-only type's default cannot be shown.
-    fn show(&self, _: fn() -> T) -> Option<Value> {
-        None
-    }
-}
-
-impl<T> HidesDefault<T> for Probe<T> {}

@@ -1,85 +1,14 @@
-//! Sorts out a function's return type in two steps: peel off any `Result`, then tell content from
-//! data. Each step's last rung fits every type and has its bound on the method, so that a type
-//! which fits nothing gets one clear error.
+//! Tells content from data, once any `Result` is peeled off a return type. The last rung fits every
+//! type and has its bound on the method, so that a type which fits nothing gets one clear error.
 
-use super::Probe;
 use super::output::{Outcome, Output, Presented, unsendable};
-use crate::error::{Error, Failure, Result};
+use super::peel::Peeled;
+use crate::error::{Error, Result};
 use crate::protocol::{Audio, Content, Image, Message, ResourceContents, ResourceLink};
 use crate::schema::TypeInfo;
 use schemars::JsonSchema;
 use serde::Serialize;
 use std::borrow::Cow;
-use std::fmt::Display;
-
-/// A return type `R` whose success is a `T`.
-pub struct Peeled<R, T>(fn(R) -> Result<T>);
-
-/// An error type whose text was written for the client, or that knows which of it was.
-pub trait Worded {
-    /// Converts it.
-    fn into_error(self) -> Error;
-}
-
-impl Worded for Error {
-    fn into_error(self) -> Error {
-        self
-    }
-}
-
-/// Any other error type.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be the error of an MCP function",
-    label = "the error type has no text",
-    note = "implement `Display` for it, or return `mcp_runtime::Result<T>`"
-)]
-pub trait Unworded {
-    /// Converts it, for the log.
-    fn into_error(self) -> Error;
-}
-
-#[diagnostic::do_not_recommend]
-impl<E: Display> Unworded for E {
-    fn into_error(self) -> Error {
-        // The alternate form is how anyhow shows its causes.
-        Failure::Private(format!("{self:#}")).into()
-    }
-}
-
-/// First rung of `peel`.
-pub trait PeelWorded<T, E> {
-    /// For a `Result` with a [`Worded`] error.
-    fn peel(&self) -> Peeled<Result<T, E>, T>;
-}
-
-impl<T, E: Worded> PeelWorded<T, E> for &&Probe<Result<T, E>> {
-    fn peel(&self) -> Peeled<Result<T, E>, T> {
-        Peeled(|result| result.map_err(Worded::into_error))
-    }
-}
-
-/// Second rung of `peel`.
-pub trait PeelResult<T, E> {
-    /// For any other `Result`.
-    fn peel(&self) -> Peeled<Result<T, E>, T>
-    where
-        E: Unworded,
-    {
-        Peeled(|result| result.map_err(Unworded::into_error))
-    }
-}
-
-impl<T, E> PeelResult<T, E> for &Probe<Result<T, E>> {}
-
-/// Last rung of `peel`.
-pub trait PeelNothing<T> {
-    /// For what cannot fail.
-    fn peel(&self) -> Peeled<T, T> {
-        Peeled(Ok)
-    }
-}
-
-impl<T> PeelNothing<T> for Probe<T> {}
 
 /// What a listing says about a return type.
 #[derive(Clone, Copy, Default)]
@@ -153,7 +82,7 @@ pub trait ToolContent: Sized {
 #[diagnostic::on_unimplemented(
     message = "a tool cannot return `{Self}`",
     label = "it has no JSON form or no schema",
-    note = "put `#[mcp_type]` on the type, or return text"
+    note = "a type of your own needs `#[mcp_type]` on it; or return text, an `Image` or other `Content`"
 )]
 pub trait ToolData {
     /// Its type.
@@ -228,17 +157,14 @@ impl<T: Serialize> ResourceData for T {
 }
 
 macro_rules! implement {
-    ($($name:ident for $($ty:ty),+ => $items:tt)*) => {$($(impl $name for $ty $items)+)*};
+    ($($name:ident for $($ty:ty),+ => $items:tt)*) => {$($(#[diagnostic::do_not_recommend] impl $name for $ty $items)+)*};
 }
 
 implement! {
-    Worded for String, &str, Cow<'_, str> => {
-        fn into_error(self) -> Error { Error::new(self) }
-    }
-    PromptResult for String, &str, Cow<'_, str>, Message, Vec<Message> => {
+    PromptResult for String, &str, &String, Box<str>, Cow<'_, str>, Message, Vec<Message> => {
         fn into_output(self) -> Output { self.into() }
     }
-    ToolContent for (), String, &str, Box<str>, Cow<'_, str>, Content, Image, Audio, ResourceLink, ResourceContents,
+    ToolContent for (), Output, String, &str, &String, Box<str>, Cow<'_, str>, Content, Image, Audio, ResourceLink, ResourceContents,
         Vec<Content>, Vec<Image>, Vec<Audio>, Vec<ResourceLink>, Vec<ResourceContents> => {
         fn into_outcome(self) -> Outcome { Ok(self.into()) }
     }
@@ -253,7 +179,7 @@ implement! {
             if self.is_finite() { Ok(self.to_string().into()) } else { Err(unsendable(self.to_string()).into()) }
         }
     }
-    ResourceContent for String, &str, Box<str>, Cow<'_, str> => {
+    ResourceContent for String, &str, &String, Box<str>, Cow<'_, str> => {
         const MIME_TYPE: Option<&'static str> = Some("text/plain");
         fn into_outcome(self) -> Outcome { Ok(self.into()) }
     }
@@ -261,7 +187,7 @@ implement! {
         const MIME_TYPE: Option<&'static str> = Some("application/octet-stream");
         fn into_outcome(self) -> Outcome { Ok(self.into()) }
     }
-    ResourceContent for Image, Audio, ResourceContents, Vec<ResourceContents> => {
+    ResourceContent for Output, Image, Audio, ResourceContents, Vec<ResourceContents> => {
         const MIME_TYPE: Option<&'static str> = None;
         fn into_outcome(self) -> Outcome { Ok(self.into()) }
     }

@@ -2,11 +2,11 @@
 
 use super::body::Body;
 use super::callback::{Callback, Completer, Erased, Partial};
-use super::parameter::{Input, Need, Source, to_value};
+use super::options::{Bound, to_value};
+use super::parameter::{Input, Need, Source};
 use super::returns::Shape;
 use crate::ask::Question;
 use crate::schema::{Constraints, ParameterSpec};
-use serde::Serialize;
 use serde_json::Value;
 use std::borrow::Cow;
 
@@ -74,7 +74,9 @@ impl Signature {
     pub fn question<T>(&mut self, name: &str, question: Question<T>) {
         self.needs.push(Need::Questions);
         if let Err(why) = (question.form)() {
-            self.fault = Some(format!("`{name}` cannot be asked as a form: {why}"));
+            self.fault = Some(format!(
+                "`{name}` cannot be asked: {why}; for a yes or no, take `Confirm`"
+            ));
         }
     }
 
@@ -90,12 +92,12 @@ impl Signature {
     }
 
     /// `range(min = …)`
-    pub fn minimum(&mut self, bound: impl Serialize) {
+    pub fn minimum(&mut self, bound: impl Bound) {
         self.last().constraints.minimum = Some(to_value(bound).unwrap_or_default());
     }
 
     /// `range(max = …)`
-    pub fn maximum(&mut self, bound: impl Serialize) {
+    pub fn maximum(&mut self, bound: impl Bound) {
         self.last().constraints.maximum = Some(to_value(bound).unwrap_or_default());
     }
 
