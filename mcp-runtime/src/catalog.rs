@@ -31,21 +31,31 @@ impl Shelf {
 
 /// Sorted by key, so that lists and cursors are the same in every build and every replica.
 #[derive(Default)]
-pub(crate) struct Catalog([BTreeMap<String, Arc<Component>>; 4]);
+pub(crate) struct Catalog {
+    shelves: [BTreeMap<String, Arc<Component>>; 4],
+    /// Where the first variable stands in any template that has been added.
+    variable_offsets: Vec<usize>,
+}
 
 pub(crate) type Variables = Vec<(String, String)>;
 
 impl Catalog {
     pub(crate) fn shelf(&self, shelf: Shelf) -> &BTreeMap<String, Arc<Component>> {
-        &self.0[shelf as usize]
+        &self.shelves[shelf as usize]
     }
 
     pub(crate) fn all(&self) -> impl Iterator<Item = &Arc<Component>> {
-        self.0.iter().flat_map(BTreeMap::values)
+        self.shelves.iter().flat_map(BTreeMap::values)
     }
 
     pub(crate) fn insert(&mut self, component: Component) -> Result<(), StartError> {
-        match self.0[Shelf::of(&component) as usize].entry(component.key().to_owned()) {
+        let offset = component
+            .template
+            .as_ref()
+            .and_then(|_| component.key().find('{'));
+        self.variable_offsets
+            .extend(offset.filter(|offset| !self.variable_offsets.contains(offset)));
+        match self.shelves[Shelf::of(&component) as usize].entry(component.key().to_owned()) {
             Entry::Vacant(place) => _ = place.insert(Arc::new(component)),
             Entry::Occupied(held) => {
                 let (first, second) = (&held.get().definition, &component.definition);
@@ -59,7 +69,22 @@ impl Catalog {
     }
 
     pub(crate) fn remove(&mut self, shelf: Shelf, key: &str) -> Option<Arc<Component>> {
-        self.0[shelf as usize].remove(key)
+        self.shelves[shelf as usize].remove(key)
+    }
+
+    /// The templates whose text before the first variable is how `uri` starts.
+    fn candidates(&self, uri: &str) -> impl Iterator<Item = &Arc<Component>> {
+        let prefixes = self
+            .variable_offsets
+            .iter()
+            .filter_map(|offset| uri.get(..*offset));
+        // `|` is the character after `{`.
+        let ranges = prefixes.map(|prefix| format!("{prefix}{{")..format!("{prefix}|"));
+        ranges.flat_map(|range| {
+            self.shelf(Shelf::Templates)
+                .range(range)
+                .map(|(_, template)| template)
+        })
     }
 
     /// The resource at `uri`: a fixed one, or else the most specific template.
@@ -67,13 +92,10 @@ impl Catalog {
         if let Some(fixed) = self.shelf(Shelf::Resources).get(uri) {
             return Some((fixed.clone(), Vec::new()));
         }
-        let matches = self
-            .shelf(Shelf::Templates)
-            .values()
-            .filter_map(|component| {
-                let template = component.template.as_ref()?;
-                Some((component, template.matches(uri)?, template.specificity()))
-            });
+        let matches = self.candidates(uri).filter_map(|component| {
+            let template = component.template.as_ref()?;
+            Some((component, template.matches(uri)?, template.specificity()))
+        });
         let (component, variables, _) = matches.max_by_key(|(.., specificity)| *specificity)?;
         let unchecked = &component.definition.signature.unchecked_paths;
         if variables

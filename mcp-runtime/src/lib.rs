@@ -103,7 +103,8 @@ pub mod prelude {
     pub use crate::{
         Ask, Audio, Components, Confirm, Content, Context, Error, Explain, Expose, Image, LogLevel,
         Message, Page, Partial, Presented, ResourceContents, ResourceLink, Result, Server,
-        ServerHandle, State, collect, mcp_prompt, mcp_resource, mcp_tool, mcp_type, server,
+        ServerHandle, Setting, State, collect, mcp_prompt, mcp_resource, mcp_tool, mcp_type,
+        server,
     };
     pub use std::process::ExitCode;
 }

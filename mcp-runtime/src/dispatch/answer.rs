@@ -108,23 +108,16 @@ impl Core {
     /// Sends the answer, unless the request has been cancelled or answered.
     pub(super) fn send(&self, context: &Context, answer: Answer, span: &tracing::Span) {
         let id = &*context.0.id;
+        super::trace::record_failure(span, &answer);
         match &answer {
-            Answer::Error(error) => {
-                span.record("error.type", error.code);
-                context.close(Some(Reply::Error {
-                    id: Some(id),
-                    error,
-                }))
-            }
-            _ => {
-                if let Answer::ToolError(_) = answer {
-                    span.record("error.type", "tool_error");
-                }
-                context.close(Some(Reply::Result {
-                    id,
-                    fill: &|result| self.write_result(result, &answer, context),
-                }))
-            }
+            Answer::Error(error) => context.close(Some(Reply::Error {
+                id: Some(id),
+                error,
+            })),
+            _ => context.close(Some(Reply::Result {
+                id,
+                fill: &|result| self.write_result(result, &answer, context),
+            })),
         };
     }
 

@@ -137,9 +137,10 @@ pub(crate) fn id_in_head(head: &[u8]) -> Option<&str> {
 
 /// The same, if it stands last, where the TypeScript SDK puts it.
 pub(crate) fn id_in_tail(tail: &[u8]) -> Option<&str> {
-    let start = memchr::memmem::rfind(tail, b",\"id\":")? + 6;
-    let id: &RawValue =
-        serde_json::from_slice(tail[start..].trim_ascii().strip_suffix(b"}")?).ok()?;
+    let (before, member) = tail.split_at(memchr::memmem::rfind(tail, b"\"id\"")?);
+    before.trim_ascii().strip_suffix(b",")?;
+    let value = member[4..].trim_ascii().strip_prefix(b":")?;
+    let id: &RawValue = serde_json::from_slice(value.strip_suffix(b"}")?).ok()?;
     Some(id.get()).filter(|id| is_id(id))
 }
 
