@@ -15,9 +15,11 @@ use http_body::Body;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
+type Stream = (Connection, Arc<Exchange>);
+
 /// The streams that this replica holds, by session.
 #[derive(Default)]
-pub(super) struct Streams(Mutex<HashMap<Arc<str>, (Connection, Arc<Exchange>)>>);
+pub(super) struct Streams(Mutex<HashMap<Arc<str>, Stream>>);
 
 impl Streams {
     /// `None` if the stream is not here.
