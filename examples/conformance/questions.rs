@@ -222,3 +222,23 @@ fn test_input_required_result_prompt(
 ) -> String {
     format!("Answer in this context: {}", user_context.context)
 }
+
+#[mcp_type]
+struct Preferences {
+    statuses: Option<Vec<Status>>,
+    #[schemars(length(min = 1, max = 9), regex(pattern = "^[0-9]+$"))]
+    pin: String,
+}
+
+/// Asks the user to visit a page.
+#[mcp_tool]
+async fn visit_page(ask: Ask<'_>) -> Result<&'static str> {
+    ask.url("visit", "Sign in.", "https://example.com/").await?;
+    Ok("Visited.")
+}
+
+/// Asks with a form that only the later revisions can show.
+#[mcp_tool]
+fn choose_several(#[arg(ask = "Which ones?")] chosen: Preferences) -> String {
+    chosen.pin
+}

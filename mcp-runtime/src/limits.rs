@@ -35,6 +35,8 @@ pub struct Limits {
     pub drain_timeout: Duration,
     /// How long an HTTP client may take to send a request's headers, or pause in its body: 30 seconds.
     pub read_timeout: Duration,
+    /// How long an HTTP client may leave an answer unread, on Linux: two minutes.
+    pub write_timeout: Duration,
 }
 
 impl Default for Limits {
@@ -51,6 +53,7 @@ impl Default for Limits {
             shutdown_grace: Duration::from_secs(5),
             drain_timeout: Duration::from_secs(25),
             read_timeout: Duration::from_secs(30),
+            write_timeout: Duration::from_secs(120),
         }
     }
 }

@@ -54,6 +54,17 @@ impl io::Write for Widening {
     }
 }
 
+/// Has Linux close a connection whose peer takes none of its waiting data for `patience`.
+#[cfg(feature = "http")]
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+pub(crate) fn drop_when_stalled(stream: &std::net::TcpStream, patience: std::time::Duration) {
+    #[cfg(target_os = "linux")]
+    let _best_effort = rustix::net::sockopt::set_tcp_user_timeout(
+        stream,
+        patience.as_millis().min(i32::MAX as u128) as u32,
+    );
+}
+
 /// The usual soft limit of 1,024 descriptors is fewer than a server has streams.
 pub(crate) fn raise_descriptor_limit() {
     #[cfg(unix)]

@@ -1,5 +1,7 @@
 //! What the integration tests share.
 
+#[cfg(doctest)]
+mod manual;
 mod process;
 
 pub use process::Process;

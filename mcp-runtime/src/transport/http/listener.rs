@@ -137,6 +137,7 @@ async fn serve(
     is_open: mpsc::Sender<()>,
 ) -> io::Result<()> {
     stream.set_nodelay(true)?;
+    platform::drop_when_stalled(&stream, service.shared.core.limits().write_timeout);
     let mut stream = TcpStream::from_std(stream)?;
     converse(&mut stream, service)
         .await

@@ -1,0 +1,29 @@
+//! Compiles and runs the code in the manual.
+
+macro_rules! pages {
+    ($($(#[$only:meta])? $name:ident: $path:literal,)*) => {$(
+        $(#[$only])?
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    arguments: "docs/arguments.md",
+    asking_the_client: "docs/asking-the-client.md",
+    #[cfg(feature = "manual")]
+    authentication: "docs/authentication.md",
+    command_line: "docs/command-line.md",
+    #[cfg(feature = "manual")]
+    deployment: "docs/deployment.md",
+    examples: "docs/examples.md",
+    hosts: "docs/hosts.md",
+    #[cfg(feature = "manual")]
+    http: "docs/http.md",
+    limits: "docs/limits.md",
+    middleware: "docs/middleware.md",
+    migrating: "docs/migrating.md",
+    tasks: "docs/tasks.md",
+    testing: "docs/testing.md",
+}
