@@ -43,7 +43,11 @@ fn the_default_size_limit_is_32_mebibytes() {
 #[test]
 fn a_message_that_is_too_large_is_refused_by_its_id_when_that_comes_last() {
     let mut server = start(&[("MESSAGE_BYTES", 1_000)]);
-    for (tail, id) in [(r#","id":7}"#, json!(7)), (r#","id":"a"}"#, json!("a"))] {
+    for (tail, id) in [
+        (r#","id":7}"#, json!(7)),
+        (r#","id":"a"}"#, json!("a")),
+        (r#", "id": 7 }"#, json!(7)),
+    ] {
         for bytes in [1_001, 1_000_000] {
             server.write(padded(&format!(r#"{{{ECHO},"jsonrpc":"2.0"{tail}"#), bytes) + "\n");
             server.send(request("next", "ping", json!({})));

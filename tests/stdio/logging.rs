@@ -117,3 +117,24 @@ fn a_span_names_its_prompt_or_resource() {
         );
     }
 }
+
+#[test]
+fn a_span_tells_the_servers_errors_from_the_clients_mistakes() {
+    let ending = |settings, tool| {
+        let span = span_of(settings, "tools/call", json!({"name": tool}));
+        json!([
+            span["rpc.response.status_code"],
+            span["error.type"],
+            span["otel.status_code"]
+        ])
+    };
+    assert_eq!(
+        ending(&[], "wait_briefly"),
+        json!([null, "tool_error", "ERROR"])
+    );
+    assert_eq!(ending(&[], "unknown"), json!(["-32602", null, null]));
+    assert_eq!(
+        ending(&[("CALLS", 0)], "release"),
+        json!(["503", "503", "ERROR"])
+    );
+}
