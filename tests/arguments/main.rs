@@ -1,0 +1,23 @@
+//! What hosts are shown of a function's parameters, and what becomes of the arguments they send.
+
+/// Tools with one parameter, `v`, that answer with the `Debug` form of what they were given.
+macro_rules! echo_tools {
+    ($($name:ident($(#[$option:meta])* $ty:ty);)*) => {$(
+        /// Echo.
+        #[mcp_tool]
+        fn $name($(#[$option])* v: $ty) -> String {
+            format!("{v:?}")
+        }
+    )*};
+}
+
+mod constraints;
+mod enums;
+mod forms;
+mod host;
+mod input_schemas;
+mod numbers;
+mod output_schemas;
+mod repair;
+mod start_up;
+mod uris;
