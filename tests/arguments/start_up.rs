@@ -83,11 +83,7 @@ async fn mistakes_name_the_parameter_and_the_cause() {
         ),
     ];
     for (server, cause) in cases {
-        let error = Client::connect(server)
-            .await
-            .err()
-            .expect(cause)
-            .to_string();
+        let error = Client::connect(server).await.expect_err(cause).to_string();
         assert!(
             error.contains(&format!("parameter `v`: {cause}")),
             "{error}"
