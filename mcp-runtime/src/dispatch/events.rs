@@ -146,7 +146,8 @@ impl Core {
                 _ = core.upgrade().map(|core| core.hear(heard))
             }))
             .await?;
-        self.renew_lease().await?;
+        // During an outage the replica starts anyway, and `keep_lease` goes on trying.
+        _ = self.renew_lease().await;
         let outbound = self
             .options
             .handle
