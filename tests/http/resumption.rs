@@ -119,7 +119,8 @@ fn many_short_streams_push_out_each_other_and_not_a_running_call() {
         assert_eq!(stream.messages().len(), 1);
         stream = stream.socket.write(short.bytes()).response();
     }
-    assert_eq!(resume(&client, &ended).status, 400);
+    let [lost] = resume(&client, &ended).messages().try_into().unwrap();
+    assert!(lost["error"]["message"].to_string().contains("was lost"));
     server.mark("go");
     assert_rest_comes(resume(&client, &running));
 }

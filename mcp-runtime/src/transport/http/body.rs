@@ -26,7 +26,7 @@ pub(super) struct Events {
     exchange: Arc<Exchange>,
     reader: u32,
     /// What each event's id starts with, if the stream can be resumed.
-    stream_id: Option<u64>,
+    stream_id: Option<String>,
     quiet: Pin<Box<Sleep>>,
     /// Dropped when the client goes away.
     _guard: Box<dyn Any + Send + Sync>,
@@ -43,7 +43,7 @@ impl Events {
         }
     }
 
-    pub(super) fn resumable(self, stream_id: u64, reader: u32) -> Self {
+    pub(super) fn resumable(self, stream_id: String, reader: u32) -> Self {
         Self {
             stream_id: Some(stream_id),
             reader,
@@ -52,7 +52,7 @@ impl Events {
     }
 
     fn poll_chunk(&mut self, cx: &mut Context<'_>) -> Poll<Option<Bytes>> {
-        let (mut chunk, stream_id) = (Vec::new(), self.stream_id);
+        let (mut chunk, stream_id) = (Vec::new(), self.stream_id.as_deref());
         let write = |number, event: &[u8]| {
             _ = stream_id.map(|stream| writeln!(chunk, "id: {stream}-{number}"));
             [b"event: message\ndata: ", event, b"\n\n"]

@@ -1,12 +1,17 @@
 //! The streams that a session's client can take up again with `Last-Event-ID`, on the replica that
-//! began them.
+//! began them. An event's id is `STREAM.REQUEST-EVENT`: with the request's id in it, any replica can
+//! tell a client that its answer is lost, which it would otherwise wait for.
 
 use super::body::Events;
-use super::exchange::Exchange;
+use super::exchange::{Exchange, Mode};
 use super::response::{self, Refused, Response};
 use crate::dispatch::Session;
+use crate::protocol::{self, Outlet, Reply, RpcError};
 use crate::util::{lock, random};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use http::StatusCode;
+use serde_json::value::RawValue;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -28,7 +33,7 @@ struct Streams {
 }
 
 /// Gives the client an id to resume from before any message has one.
-fn priming(session: &Session, stream: u64, event: u64) -> Option<String> {
+fn priming(session: &Session, stream: &str, event: u64) -> Option<String> {
     let is_known = session.client().revision.has_priming_events();
     is_known.then(|| format!("id: {stream}-{event}\nretry: 1000\ndata:\n\n"))
 }
@@ -42,7 +47,12 @@ impl Resumable {
         }))
     }
 
-    pub(super) fn begin(&self, session: &Session, exchange: Arc<Exchange>) -> Response {
+    pub(super) fn begin(
+        &self,
+        session: &Session,
+        request_id: Option<&str>,
+        exchange: Arc<Exchange>,
+    ) -> Response {
         let mut streams = lock(&self.0);
         streams.next_id += 1;
         let id = streams.next_id;
@@ -53,9 +63,13 @@ impl Resumable {
         if id.is_multiple_of(SWEEP_EVERY) {
             self.sweep();
         }
+        let stream = format!(
+            "{id}.{}",
+            URL_SAFE_NO_PAD.encode(request_id.unwrap_or_default())
+        );
         response::stream(
-            priming(session, id, 0),
-            Events::new(exchange, ()).resumable(id, 0),
+            priming(session, &stream, 0),
+            Events::new(exchange, ()).resumable(stream, 0),
         )
     }
 
@@ -64,22 +78,28 @@ impl Resumable {
         session: &Session,
         last_event_id: &str,
     ) -> Result<Response, Refused> {
-        let find = || {
-            let (id, last) = last_event_id.split_once('-')?;
-            let (id, last) = (id.parse().ok()?, last.parse().ok()?);
-            let (owner, exchange) = lock(&self.0).by_id.get(&id)?.clone();
-            (owner == session.id).then_some((id, last, exchange))
-        };
-        let (id, last, exchange) = find().ok_or_else(|| {
+        let unknown = || {
             Refused::new(
                 StatusCode::BAD_REQUEST,
                 "That stream can no longer be resumed here. Send the request again.",
             )
-        })?;
+        };
+        let parse = || {
+            let (stream, last) = last_event_id.rsplit_once('-')?;
+            let (id, request) = stream.split_once('.')?;
+            Some((stream, id.parse().ok()?, request, last.parse().ok()?))
+        };
+        let (stream, id, request, last) = parse().ok_or_else(unknown)?;
+        let found = lock(&self.0).by_id.get(&id).cloned();
+        let exchange = match found {
+            Some((owner, exchange)) if owner == session.id => exchange,
+            Some(_) => return Err(unknown()),
+            None => return lost_answer(request).ok_or_else(unknown),
+        };
         Ok(match exchange.rewind(last) {
             Some(reader) => response::stream(
-                priming(session, id, last).or_else(response::greeting),
-                Events::new(exchange, ()).resumable(id, reader),
+                priming(session, stream, last).or_else(response::greeting),
+                Events::new(exchange, ()).resumable(stream.into(), reader),
             ),
             // An empty stream would make the client connect again; this status tells it to stop.
             None => response::empty(StatusCode::NO_CONTENT),
@@ -106,4 +126,20 @@ impl Resumable {
             }
         }
     }
+}
+
+/// A stream that fails the request whose own stream is gone. Its event's id leads nowhere.
+fn lost_answer(encoded_id: &str) -> Option<Response> {
+    let id: Box<RawValue> =
+        serde_json::from_slice(&URL_SAFE_NO_PAD.decode(encoded_id).ok()?).ok()?;
+    let id = Some(protocol::is_id(id.get()).then(|| id.get())?);
+    let error = &RpcError::unavailable(
+        "The answer to this request was lost with its connection. The call may have run.",
+    );
+    let exchange = Exchange::new(Mode::Stream);
+    exchange.finish(Some(Reply::Error { id, error }));
+    Some(response::stream(
+        Some("id: lost\n".into()),
+        Events::new(exchange, ()),
+    ))
 }

@@ -90,6 +90,10 @@ impl Admitted<'_> {
         }
 
         let is_request = matches!(message, Incoming::Request(_));
+        let request_id = match &message {
+            Incoming::Request(request) if !is_stateless => Some(request.id.to_owned()),
+            _ => None,
+        };
         let call = connection.handle(message);
         drop(bytes);
         // Without sessions, hanging up is how a client cancels.
@@ -112,7 +116,12 @@ impl Admitted<'_> {
                 true,
             ),
             Opening::Stream => match &connection.session {
-                Some(session) => (self.shared.resumable.begin(session, exchange), false),
+                Some(session) => (
+                    self.shared
+                        .resumable
+                        .begin(session, request_id.as_deref(), exchange),
+                    false,
+                ),
                 None => (
                     response::stream(None, Events::new(exchange, hang_up)),
                     false,
