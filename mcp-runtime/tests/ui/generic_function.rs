@@ -1,0 +1,9 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+#[mcp_tool]
+fn echo<T>(value: T) -> T {
+    value
+}
+
+fn main() {}

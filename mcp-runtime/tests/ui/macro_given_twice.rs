@@ -1,0 +1,8 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+#[mcp_tool]
+#[mcp_tool(name = "plus")]
+fn add() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+#[mcp_tool(name = "notes.add")]
+fn add() {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+#[mcp_tool]
+fn add(_: u8) {}
+
+fn main() {}

@@ -1,0 +1,9 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+struct Point;
+
+#[mcp_tool]
+fn plot(point: Point) {}
+
+fn main() {}

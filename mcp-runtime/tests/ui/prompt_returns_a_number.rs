@@ -1,0 +1,9 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+#[mcp_prompt]
+fn answer() -> u32 {
+    42
+}
+
+fn main() {}

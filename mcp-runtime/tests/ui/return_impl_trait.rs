@@ -1,0 +1,9 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+#[mcp_tool]
+fn greet() -> impl Into<String> {
+    "hello"
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+#![allow(unused)]
+use mcp_runtime::prelude::*;
+
+struct Pool;
+
+#[mcp_tool]
+fn count(pool: &Pool) {}
+
+fn main() {}
