@@ -101,6 +101,10 @@ pub(crate) fn inner_reference(ty: &Type) -> Option<&TypeReference> {
 
 /// With the function's own lifetimes as `'_`, so that the type can be named outside it.
 pub(crate) fn elided(ty: impl ToTokens) -> TokenStream {
+    // The lifetimes of a `for<'a>` are the type's own.
+    if find(&ty, "for").is_some() {
+        return ty.into_token_stream();
+    }
     let mut follows_quote = false;
     let elide = |token| {
         let is_lifetime = std::mem::replace(

@@ -6,7 +6,7 @@ use crate::errors::Errors;
 use crate::model::{Function, Parameter};
 use crate::{template, types};
 use syn::ext::IdentExt;
-use syn::{GenericParam, Pat, Safety, Signature};
+use syn::{GenericParam, Pat, Safety, Signature, Type};
 
 pub(crate) fn function(function: &Function, signature: &Signature, errors: &mut Errors) {
     shape(function, signature, errors);
@@ -18,7 +18,8 @@ pub(crate) fn function(function: &Function, signature: &Signature, errors: &mut 
             && each.conditions.is_empty()
             && function.parameters[..index]
                 .iter()
-                .any(|earlier| earlier.name() == each.name())
+                // The compiler refuses the same identifier twice.
+                .any(|earlier| earlier.name() == each.name() && earlier.ident != each.ident)
         {
             errors.add(
                 &each.pattern,
@@ -137,6 +138,11 @@ fn parameter(parameter: &Parameter, errors: &mut Errors) {
         errors.add(
             lifetime,
             "an argument lives only as long as its call: remove `'static`, or take an owned type",
+        );
+    } else if let Some(loan) = loan.filter(|loan| matches!(*loan.elem, Type::TraitObject(_))) {
+        errors.add(
+            loan,
+            "a client cannot send a trait object: share one as `State<Box<dyn … + Send + Sync>>`",
         );
     } else if let Some(inner) =
         types::inner_reference(loan.map_or(&parameter.ty, |loan| &loan.elem))

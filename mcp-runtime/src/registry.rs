@@ -26,7 +26,7 @@ pub struct Registration {
 inventory::collect!(Registration);
 
 /// Stands for a function as a [`Tool`], a [`Resource`] or a [`Prompt`]: it can be several at once.
-pub fn identify<Builder: Any, F: Any>(_function: F) -> TypeId {
+pub fn identify<Builder: Any, F: Any>(_function: &F) -> TypeId {
     TypeId::of::<(Builder, F)>()
 }
 

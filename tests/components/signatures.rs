@@ -55,7 +55,11 @@ fn aliased(db: &Db, _: Context, _: ServerHandle) -> Outcome<&String> {
 }
 
 #[mcp_tool]
-fn apply(text: &str, rule: Rule, _same: State<Box<dyn Fn(&str) -> usize + Send + Sync>>) -> usize {
+fn apply(
+    text: &str,
+    rule: Rule,
+    _same: State<Box<dyn for<'a> Fn(&'a str) -> usize + Send + Sync>>,
+) -> usize {
     rule(text)
 }
 

@@ -18,7 +18,7 @@ pub(crate) fn component(function: &Function) -> TokenStream {
         definition(function, &quote!(#runtime::#kind)),
     );
     let line = quote_spanned!(ident.span()=> ::core::line!());
-    let block = quote_spanned!(ident.span()=> impl #ident {});
+    let block = quote_spanned!(ident.span()=> impl #runtime::__private::Module {});
     quote! {
         #[#runtime::__private::free_function(
             #[allow(clippy::all, clippy::pedantic, clippy::nursery, clippy::restriction, deprecated)]
@@ -35,7 +35,7 @@ pub(crate) fn component(function: &Function) -> TokenStream {
                         module: #runtime::__this_module!(),
                         file: ::core::file!(),
                         line: #line,
-                        function: || __p::identify::<#runtime::#kind, _>(#ident),
+                        function: || __p::identify::<#runtime::#kind, _>(&#ident),
                         define: #define,
                     }
                 }
