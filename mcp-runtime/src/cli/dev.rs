@@ -1,9 +1,11 @@
 //! `dev`: this server in the official Inspector.
 
 use std::io::ErrorKind;
+use std::pin::pin;
 use std::process::Command;
+use std::task::{Context, Waker};
 
-use serde_json::{Map, json};
+use serde_json::json;
 
 use super::{Outcome, program, terminal};
 use crate::check::plain_name;
@@ -13,15 +15,16 @@ const INSPECTOR: &str = "@modelcontextprotocol/inspector@2";
 const OLDEST_NODE: u32 = 22;
 const NPX: &str = if cfg!(windows) { "npx.cmd" } else { "npx" };
 
-pub(super) async fn dev(info: &Info) -> Outcome {
+pub(super) fn dev(info: &Info) -> Outcome {
     check_node()?;
     // The Inspector withholds the environment, as hosts do. Settings go in a private file, since
     // any user can read a command line.
-    let names = info.settings.iter().map(|it| &*it.env).chain(["RUST_LOG"]);
-    let env: Map<_, _> = names
-        .filter_map(|name| Some((name.to_owned(), std::env::var(name).ok()?.into())))
-        .collect();
-    let entry = json!({"command": program()?, "args": [], "env": env});
+    let mut entry = json!({"command": program()?, "args": [], "env": {}});
+    for name in info.settings.iter().map(|it| &*it.env).chain(["RUST_LOG"]) {
+        if let Ok(value) = std::env::var(name) {
+            entry["env"][name] = value.into();
+        }
+    }
     let config = tempfile::Builder::new().suffix(".json").tempfile()?;
     serde_json::to_writer(
         &config,
@@ -34,10 +37,10 @@ pub(super) async fn dev(info: &Info) -> Outcome {
     let mut npx = Command::new(NPX);
     npx.args(["--yes", INSPECTOR, "--config"])
         .arg(config.path());
-    // Ctrl-C reaches the Inspector too. Outliving it lets this process delete the file.
-    tokio::spawn(tokio::signal::ctrl_c());
-    let status = tokio::task::spawn_blocking(move || npx.status()).await?;
-    match status.map_err(|why| cannot_run(NPX, &why))?.code() {
+    // Ctrl-C reaches the Inspector too. One poll installs a handler, so that this process outlives
+    // it and deletes the file.
+    let _handler = pin!(tokio::signal::ctrl_c()).poll(&mut Context::from_waker(Waker::noop()));
+    match npx.status().map_err(|why| cannot_run(NPX, &why))?.code() {
         None | Some(0 | 130) => Ok(()),
         Some(code) => Err(format!("npx could not run the Inspector (exit code {code})").into()),
     }

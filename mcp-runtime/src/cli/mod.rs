@@ -13,11 +13,13 @@ mod questions;
 mod signature;
 mod terminal;
 
+use std::pin::Pin;
 use std::process::ExitCode;
 
 use clap::ArgMatches;
 
 use crate::Server;
+use crate::runtime::block_on;
 use crate::testing::Client;
 
 /// A failure is a message for the user.
@@ -41,24 +43,24 @@ pub(crate) fn main(server: Server) -> ExitCode {
         Some(("uninstall", options)) => install::uninstall(server.info(), options),
         _ => {
             let limits = server.options.limits.clone();
-            crate::runtime::block_on(&limits, run(server, &options))
-                .unwrap_or_else(|error| Err(error.into()))
+            block_on(&limits, run(server, &options)).unwrap_or_else(|error| Err(error.into()))
         }
     })
 }
 
-async fn run(server: Server, options: &ArgMatches) -> Outcome {
+/// Boxed, since the compiler otherwise copies every command into each place that polls it.
+fn run(server: Server, options: &ArgMatches) -> Pin<Box<dyn Future<Output = Outcome> + '_>> {
     match options.subcommand() {
-        Some(("list", options)) => list::list(server, options).await,
-        Some(("call", options)) => invoke::call(server, options).await,
-        Some(("read", options)) => invoke::read(server, options).await,
-        Some(("prompt", options)) => invoke::prompt(server, options).await,
-        Some(("check", _)) => check(server).await,
-        Some(("dev", _)) => dev::dev(server.info()).await,
+        Some(("list", options)) => Box::pin(list::list(server, options)),
+        Some(("call", options)) => Box::pin(invoke::call(server, options)),
+        Some(("read", options)) => Box::pin(invoke::read(server, options)),
+        Some(("prompt", options)) => Box::pin(invoke::prompt(server, options)),
+        Some(("check", _)) => Box::pin(check(server)),
+        Some(("dev", _)) => Box::pin(async move { dev::dev(server.info()) }),
         #[cfg(feature = "bundle")]
-        Some(("bundle", options)) => bundle::bundle(server, options).await,
-        Some((feature, _)) => Err(missing_feature(feature).into()),
-        None => serve(server, options).await,
+        Some(("bundle", options)) => Box::pin(bundle::bundle(server, options)),
+        Some((feature, _)) => Box::pin(async { Err(missing_feature(feature).into()) }),
+        None => Box::pin(serve(server, options)),
     }
 }
 
@@ -82,9 +84,10 @@ async fn check(server: Server) -> Outcome {
     }
 }
 
+#[cfg_attr(not(feature = "http"), expect(unused_variables))]
 async fn serve(server: Server, options: &ArgMatches) -> Outcome {
     match options.get_one::<String>("http") {
-        None => Ok(server.serve_stdio().await?),
+        None => Err("give a command, or no arguments to serve stdio".into()),
         #[cfg(not(feature = "http"))]
         Some(_) => Err(missing_feature("http").into()),
         #[cfg(feature = "http")]

@@ -12,18 +12,25 @@ pub(super) struct Parameter<'a> {
 }
 
 /// The required properties in the order they were declared, then the others by name.
-pub(super) fn parameters(object: &Value) -> Vec<Parameter<'_>> {
-    let rank = |name: &str| items(&object["required"]).iter().position(|it| it == name);
-    let properties = object["properties"].as_object().into_iter().flatten();
-    let mut parameters: Vec<_> = properties
-        .map(|(name, schema)| Parameter {
+pub(super) fn parameters<'a>(object: &'a Value) -> Vec<Parameter<'a>> {
+    let required = items(&object["required"]);
+    let properties = &object["properties"];
+    let first = required
+        .iter()
+        .filter_map(|name| properties.as_object()?.get_key_value(name.as_str()?));
+    let all = properties.as_object().into_iter().flatten();
+    let rest = all.filter(|(name, _)| !required.iter().any(|it| it == *name));
+    let parameter = |is_required| {
+        move |(name, schema): (&'a String, _)| Parameter {
             name,
             schema,
-            is_required: rank(name).is_some(),
-        })
-        .collect();
-    parameters.sort_by_cached_key(|it| rank(it.name).unwrap_or(usize::MAX));
-    parameters
+            is_required,
+        }
+    };
+    first
+        .map(parameter(true))
+        .chain(rest.map(parameter(false)))
+        .collect()
 }
 
 /// The elements of an array, and none of anything else.

@@ -1,6 +1,5 @@
 //! The hosts that a server can be installed in, as data, and where their files are.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -202,7 +201,7 @@ enum System {
 pub(super) struct Machine {
     system: System,
     home: Option<PathBuf>,
-    variables: HashMap<OsString, OsString>,
+    variables: Vec<(OsString, OsString)>,
 }
 
 impl Machine {
@@ -225,7 +224,7 @@ impl Machine {
     }
 
     fn variable(&self, name: &str) -> Option<PathBuf> {
-        let value = self.variables.get(&OsString::from(name))?;
+        let (_, value) = self.variables.iter().find(|(key, _)| key == name)?;
         (!value.is_empty()).then(|| value.into())
     }
 
