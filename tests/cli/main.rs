@@ -5,3 +5,5 @@ mod commands;
 mod config_files;
 mod home;
 mod install;
+#[cfg(unix)]
+mod terminal;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use mcp_runtime::Tool;
 use mcp_runtime::prelude::*;
 use mcp_runtime::serde_json::{Value, json};
-use mcp_runtime::{Setting, Tool};
 
 struct Key(String);
 
