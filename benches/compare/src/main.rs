@@ -36,11 +36,22 @@ fn main() -> Result<()> {
     let footprint = options.builds && options.wants_row("footprint");
     ensure!(footprint || !workloads.is_empty(), "no row has such a name");
 
-    let programs = build(&options)?;
+    if !workloads.is_empty() {
+        compare(&workloads, &options)?;
+    }
+    if footprint {
+        footprint::print()?;
+    }
+    Ok(())
+}
+
+/// Prints the table, and draws the chart if one was asked for.
+fn compare(workloads: &[Workload], options: &Options) -> Result<()> {
+    let programs = build(options)?;
     let mut table = Table::new(HEADING);
     let mut bars = Vec::new();
-    for workload in &workloads {
-        let samples = measure(workload, &programs, &options)?;
+    for workload in workloads {
+        let samples = measure(workload, &programs, options)?;
         let cost = |index: usize| samples[index].map(|sample| workload.metric.cost(sample));
         let peer = [cost(1), cost(2)].into_iter().flatten().reduce(f64::min);
         let ratio = |index| Some(peer? / cost(index)?);
@@ -66,9 +77,6 @@ fn main() -> Result<()> {
             ratio,
             target: workload.target,
         }));
-    }
-    if footprint {
-        footprint::print()?;
     }
     if let Some(path) = &options.chart {
         ensure!(!bars.is_empty(), "the chart needs both ours and rmcp");

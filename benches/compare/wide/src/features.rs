@@ -150,7 +150,7 @@ fn image(kilobytes: usize) -> Exchange {
         call("image", json!({ "bytes": bytes })),
         move |result| {
             let base64 = result["content"][0]["data"].as_str().unwrap_or_default();
-            base64.starts_with("AAECAwQF") && base64.len() == bytes.div_ceil(3) * 4
+            base64.starts_with("AAECAwAB") && base64.len() == bytes.div_ceil(3) * 4
         },
     )
 }

@@ -98,10 +98,7 @@ fn echo(text: String) -> String {
 /// Make an image of some size.
 #[mcp_tool]
 fn image(bytes: usize) -> Image {
-    Image::new(
-        (0..=u8::MAX).cycle().take(bytes).collect::<Vec<_>>(),
-        "image/png",
-    )
+    Image::new([0, 1, 2, 3].repeat(bytes / 4), "image/png")
 }
 
 /// Report progress, step by step.
