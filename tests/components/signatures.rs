@@ -55,12 +55,8 @@ fn aliased(db: &Db, _: Context, _: ServerHandle) -> Outcome<&String> {
 }
 
 #[mcp_tool]
-fn apply(
-    text: &str,
-    rule: Rule,
-    _same: State<Box<dyn for<'a> Fn(&'a str) -> usize + Send + Sync>>,
-) -> usize {
-    rule(text)
+fn apply(text: &str, rule: Rule, clean: State<for<'a> fn(&'a str) -> &'a str>) -> usize {
+    rule(clean(text))
 }
 
 #[mcp_tool]
@@ -190,7 +186,9 @@ fn one_way(#[arg(default)] wrapper: Wrapper<AlsoDerived>, name: &str) -> Borrowi
 
 fn everything() -> Server {
     let rule: Box<dyn Fn(&str) -> usize + Send + Sync> = Box::new(str::len);
+    let clean: fn(&str) -> &str = str::trim;
     server!("signatures")
+        .state(clean)
         .state(String::from("pool"))
         .state(rule)
 }
@@ -206,7 +204,7 @@ async fn each_gets_its_arguments() {
         ("longer", json!({"a": "a", "b": "bb"}), "bb"),
         ("words", json!({"text": "a b"}), r#"["a","b"]"#),
         ("aliased", json!({}), "pool"),
-        ("apply", json!({"text": "four"}), "4"),
+        ("apply", json!({"text": " four "}), "4"),
         (
             "query",
             json!({"query": 1, "__input": 2, "__slot0": 3, "__value1": 4, "__p": 5}),

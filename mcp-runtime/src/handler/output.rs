@@ -74,6 +74,7 @@ pub(super) fn unsendable(cause: String) -> Failure {
 
 macro_rules! output_from {
     ($($($source:ty),+ => |$value:pat_param| $payload:expr;)*) => {$($(
+        #[allow(clippy::useless_conversion, reason = "one body serves several types")]
         impl From<$source> for Output {
             fn from($value: $source) -> Self {
                 Self($payload)

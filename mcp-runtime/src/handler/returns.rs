@@ -157,7 +157,11 @@ impl<T: Serialize> ResourceData for T {
 }
 
 macro_rules! implement {
-    ($($name:ident for $($ty:ty),+ => $items:tt)*) => {$($(#[diagnostic::do_not_recommend] impl $name for $ty $items)+)*};
+    ($($name:ident for $($ty:ty),+ => $items:tt)*) => {$($(
+        #[diagnostic::do_not_recommend]
+        #[allow(clippy::useless_conversion, reason = "one body serves several types")]
+        impl $name for $ty $items
+    )+)*};
 }
 
 implement! {
