@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use mcp_runtime::prelude::*;
+use mcp_runtime::serde::Serialize;
 use mcp_runtime::serde_json::{self, value::RawValue};
-use mcp_runtime_fuzz::Session;
+use mcp_runtime::testing::Client;
+use mcp_runtime_fuzz::block_on;
 
 #[mcp_type]
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -59,32 +61,72 @@ enum Any {
 /// Echo.
 #[mcp_tool]
 async fn strict(v: Any) -> String {
-    serde_json::to_string(&v).unwrap()
+    text_of(&BTreeMap::from([("v", v)]))
 }
 
 /// Echo, checking the constraints.
 #[mcp_tool(allow_unknown)]
 async fn lenient(v: Item) -> String {
     assert!(v.name.chars().count() <= 3 && v.size <= 9 && v.ratio.is_finite());
-    serde_json::to_string(&v).unwrap()
+    text_of(&BTreeMap::from([("v", v)]))
 }
 
-static SESSION: LazyLock<Session> = LazyLock::new(|| Session::of(server!("fuzz")));
+#[mcp_type]
+#[serde(tag = "t", content = "c")]
+enum Shape {
+    Dot,
+    Wide(i128),
+    Corners([Option<char>; 2]),
+}
 
-fn echo(tool: &str, value: &RawValue) -> Option<String> {
-    let call = SESSION.client.call(tool, BTreeMap::from([("v", value)]));
-    let result = SESSION.runtime.block_on(call).ok()?;
+#[mcp_type]
+struct Flat {
+    #[schemars(range(min = -1.5, max = 2.5))]
+    tilt: f64,
+    #[serde(flatten)]
+    rest: BTreeMap<String, Level>,
+}
+
+/// Echo, checking the constraints.
+#[mcp_tool]
+async fn several(
+    #[arg(pattern = "^[a-c]+$", length(min = 2, max = 4))] code: &str,
+    #[arg(default = 5, range(min = -3, max = 50))] limit: i16,
+    #[arg(default, length(max = 2))] shapes: Vec<Shape>,
+    #[arg(default)] keyed: BTreeMap<u8, bool>,
+    flat: Option<Flat>,
+) -> String {
+    assert!((2..=4).contains(&code.len()) && code.chars().all(|it| "abc".contains(it)));
+    assert!((-3..=50).contains(&limit) && shapes.len() <= 2);
+    assert!(flat.iter().all(|it| (-1.5..=2.5).contains(&it.tilt)));
+    let [shapes, keyed, flat] = [text_of(&shapes), text_of(&keyed), text_of(&flat)];
+    format!(
+        r#"{{"code":"{code}","limit":{limit},"shapes":{shapes},"keyed":{keyed},"flat":{flat}}}"#
+    )
+}
+
+fn text_of(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap()
+}
+
+static CLIENT: LazyLock<Client> =
+    LazyLock::new(|| block_on(Client::connect(server!("fuzz"))).unwrap());
+
+/// The arguments as the function got them, unless they were refused.
+fn echo(tool: &str, arguments: &str) -> Option<String> {
+    let arguments: BTreeMap<String, &RawValue> = serde_json::from_str(arguments).ok()?;
+    let result = block_on(CLIENT.call(tool, arguments)).ok()?;
     (!result.is_error()).then(|| result.text())
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Ok(value) = serde_json::from_str(text) else {
-        return;
-    };
-    for tool in ["strict", "lenient"] {
-        if let Some(received) = echo(tool, value) {
-            let again = echo(tool, serde_json::from_str(&received).unwrap());
-            assert_eq!(again, Some(received));
+    let alone = format!(r#"{{"v":{text}}}"#);
+    for (tool, arguments) in [("strict", &*alone), ("lenient", &alone), ("several", text)] {
+        // What was repaired may nest too deep when it is sent plainly.
+        if let Some(received) =
+            echo(tool, arguments).filter(|it| it.matches(['[', '{']).count() < 100)
+        {
+            assert_eq!(echo(tool, &received).as_ref(), Some(&received));
         }
     }
 });
