@@ -2,11 +2,11 @@
 
 use crate::util::lock;
 use serde::{Deserialize, Serialize};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Mutex, OnceLock};
 use tokio::sync::Notify;
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Topic {
     Tools,
@@ -19,26 +19,30 @@ pub(crate) enum Topic {
 /// behind costs no more memory than its topics, and delays nobody.
 #[derive(Default)]
 pub(crate) struct Inbox {
-    topics: Mutex<BTreeSet<Topic>>,
+    /// In the order of their arrival, and as a set.
+    topics: Mutex<(Vec<Topic>, HashSet<Topic>)>,
     arrival: Notify,
 }
 
 impl Inbox {
     fn put(&self, topic: &Topic) {
-        lock(&self.topics).insert(topic.clone());
+        let (order, held) = &mut *lock(&self.topics);
+        if held.insert(topic.clone()) {
+ order.push(topic.clone());
+}
         self.arrival.notify_one();
     }
 
-    pub(crate) async fn take(&self) -> BTreeSet<Topic> {
+    pub(crate) async fn take(&self) -> Vec<Topic> {
         self.arrival.notified().await;
-        std::mem::take(&mut lock(&self.topics))
+        std::mem::take(&mut *lock(&self.topics)).0
     }
 }
 
 #[derive(Default)]
 pub(crate) struct Hub {
     /// Under each topic, by the address of the inbox.
-    inboxes: Mutex<BTreeMap<Topic, BTreeMap<usize, Arc<Inbox>>>>,
+    inboxes: Mutex<HashMap<Topic, HashMap<usize, Arc<Inbox>>>>,
     /// What is still to be passed on to other replicas, if there are any.
     pub(crate) outbound: OnceLock<Arc<Inbox>>,
 }
@@ -56,7 +60,7 @@ impl Hub {
         lock(&self.inboxes)
             .get(topic)
             .into_iter()
-            .flat_map(BTreeMap::values)
+            .flat_map(HashMap::values)
             .for_each(|inbox| inbox.put(topic));
     }
 
@@ -71,7 +75,7 @@ impl Hub {
 /// An inbox that follows some topics until it is dropped.
 pub(crate) struct Listener {
     hub: Arc<Hub>,
-    topics: BTreeSet<Topic>,
+    topics: HashSet<Topic>,
     pub(crate) inbox: Arc<Inbox>,
 }
 
@@ -79,13 +83,13 @@ impl Listener {
     pub(crate) fn new(hub: Arc<Hub>) -> Self {
         Self {
             hub,
-            topics: BTreeSet::new(),
+            topics: HashSet::new(),
             inbox: Arc::default(),
         }
     }
 
     /// Follows these topics and no others.
-    pub(crate) fn follow(&mut self, topics: BTreeSet<Topic>) {
+    pub(crate) fn follow(&mut self, topics: HashSet<Topic>) {
         let address = Arc::as_ptr(&self.inbox).addr();
         let mut inboxes = lock(&self.hub.inboxes);
         for left in self.topics.difference(&topics) {
@@ -108,6 +112,6 @@ impl Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        self.follow(BTreeSet::new());
+        self.follow(HashSet::new());
     }
 }

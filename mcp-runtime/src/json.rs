@@ -35,7 +35,7 @@ impl Object<'_> {
     }
 
     /// Writes the key, and returns the buffer for its value.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn key(&mut self, key: &'static str) -> &mut Vec<u8> {
         self.separate();
         self.out.push(b'"');
@@ -45,12 +45,16 @@ impl Object<'_> {
     }
 
     /// `json` is one valid value with no newline in it.
-    #[inline]
     pub(crate) fn raw(&mut self, key: &'static str, json: impl AsRef<[u8]>) {
-        self.key(key).extend_from_slice(json.as_ref());
+        self.raw_bytes(key, json.as_ref());
     }
 
-    #[inline]
+    #[inline(never)]
+    fn raw_bytes(&mut self, key: &'static str, json: &[u8]) {
+        self.key(key).extend_from_slice(json);
+    }
+
+    #[inline(never)]
     pub(crate) fn text(&mut self, key: &'static str, text: &str) {
         json_escape_simd::escape_into(text, self.key(key));
     }
@@ -101,7 +105,7 @@ impl Object<'_> {
     }
 
     /// Adds the members of an object that was written earlier.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn merge(&mut self, object: &[u8]) {
         if let [b'{', members @ .., b'}'] = object
             && !members.is_empty()

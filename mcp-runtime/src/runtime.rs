@@ -47,6 +47,8 @@ pub(crate) fn block_on<T>(limits: &Limits, work: impl Future<Output = T>) -> Res
         .build();
     let runtime =
         runtime.map_err(|error| StartError(format!("the runtime could not start: {error}")))?;
+    // Erased, or the compiler copies `work` into each of tokio's polling loops.
+    let work: std::pin::Pin<Box<dyn Future<Output = T> + '_>> = Box::pin(work);
     let value = runtime.block_on(work);
     runtime.shutdown_timeout(Duration::from_millis(250));
     Ok(value)

@@ -80,7 +80,7 @@ impl Sealer {
     ) -> Result<T, Unsealable> {
         let (expiry, payload): (u64, T) = self
             .decrypt(binding, token)
-            .and_then(|plain| serde_json::from_slice(&plain).ok())
+            .and_then(|plain| serde_json::from_str(str::from_utf8(&plain).ok()?).ok())
             .ok_or(Unsealable::Foreign)?;
         if now() > expiry {
             Err(Unsealable::Expired)

@@ -52,3 +52,8 @@ impl<F: FnOnce()> Drop for Defer<F> {
         self.0.take().into_iter().for_each(|action| action());
     }
 }
+
+/// Runs `job` where it may block. Boxed, as tokio's task code is compiled anew for each type.
+pub(crate) async fn unblock(job: Box<dyn FnOnce() + Send>) {
+    _ = tokio::task::spawn_blocking(job).await;
+}

@@ -30,7 +30,7 @@ pub(crate) struct Journal {
     /// Each question as it was shown, so that an answer never counts for a changed one.
     questions: BTreeMap<String, (Value, Option<Value>)>,
     /// The JSON that each `once` gave, and the keys that were claimed inside it.
-    memos: BTreeMap<String, (String, Vec<String>)>,
+    memos: std::collections::HashMap<String, (String, Vec<String>)>,
 }
 
 pub(crate) struct Inquiry {
@@ -46,7 +46,7 @@ struct State {
     /// Answers that came with no sealed state.
     unsolicited: Map<String, Value>,
     unanswered: Map<String, Value>,
-    uses: BTreeMap<String, u32>,
+    uses: std::collections::HashMap<String, u32>,
     claims: Vec<String>,
     uninterrupted: usize,
     /// Middleware may have moved the body to another task than the round's.

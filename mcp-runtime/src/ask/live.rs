@@ -5,7 +5,7 @@ use crate::context::Context;
 use crate::protocol::{self, notification};
 use crate::util::{BoxFuture, Defer, lock, random, random_id};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use tokio::sync::oneshot;
 
@@ -17,7 +17,7 @@ pub(crate) struct Replies(Mutex<Waiting>);
 
 #[derive(Default)]
 struct Waiting {
-    senders: BTreeMap<Key, oneshot::Sender<Result<Value, String>>>,
+    senders: HashMap<Key, oneshot::Sender<Result<Value, String>>>,
     is_closed: bool,
 }
 
@@ -44,7 +44,7 @@ impl Replies {
     /// No reply can come any more.
     pub(crate) fn close(&self) {
         *lock(&self.0) = Waiting {
-            senders: BTreeMap::new(),
+            senders: HashMap::new(),
             is_closed: true,
         };
     }

@@ -107,7 +107,7 @@ impl Backplane for Memory {
 
 #[derive(Default)]
 struct Entries {
-    by_key: BTreeMap<Arc<str>, Entry>,
+    by_key: std::collections::HashMap<Arc<str>, Entry>,
     by_age: BTreeMap<u64, Arc<str>>,
     by_expiry: BTreeSet<(Instant, Arc<str>)>,
     writes: u64,

@@ -12,7 +12,7 @@ use crate::middleware::Chain;
 use crate::protocol::{Reply, Revision, RpcError};
 use crate::seal::Sealer;
 use crate::state::States;
-use crate::util::random_id;
+use crate::util::{random_id, unblock};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio::runtime::Handle;
@@ -92,7 +92,7 @@ impl Core {
         // Only with other replicas is anyone left to fetch a task's result.
         let has_work = || {
             !self.in_flight.unanswered().is_empty()
-                || (self.backplane.is_shared() && !self.tasks.is_empty())
+                || (self.has_replicas() && !self.tasks.is_empty())
         };
         let finished = async {
             while has_work() {
@@ -125,6 +125,6 @@ impl Core {
     /// Off the async threads, as a value's `Drop` may block.
     pub(crate) async fn drop_state(&self) {
         let states = self.options.states.clone();
-        _ = tokio::task::spawn_blocking(move || states.clear()).await;
+        unblock(Box::new(move || states.clear())).await;
     }
 }

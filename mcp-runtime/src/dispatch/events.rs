@@ -98,9 +98,14 @@ impl Core {
             .await?)
     }
 
+    /// Without the feature this is a constant, and the linker drops all that depends on it.
+    pub(crate) fn has_replicas(&self) -> bool {
+        cfg!(feature = "redis") && self.backplane.is_shared()
+    }
+
     /// Tells the other replicas, if there are any.
     pub(crate) async fn publish(&self, event: Event) -> Result<(), RpcError> {
-        if self.backplane.is_shared() {
+        if self.has_replicas() {
             self.backplane
                 .publish(
                     serde_json::to_string(&(&self.replica, event)).expect("plain data serialises"),
@@ -111,7 +116,7 @@ impl Core {
     }
 
     pub(super) fn publish_soon(self: &Arc<Self>, event: Event) {
-        if self.backplane.is_shared() {
+        if self.has_replicas() {
             let core = self.clone();
             self.runtime.spawn(async move {
                 core.publish(event)
@@ -205,7 +210,7 @@ async fn keep_lease(core: Weak<Core>) {
 /// Changes wait in `outbound` for as long as they cannot be sent.
 async fn pass_changes_on(core: Weak<Core>, outbound: Arc<Inbox>) {
     loop {
-        let changed = Event::Changed(outbound.take().await.into_iter().collect());
+        let changed = Event::Changed(outbound.take().await);
         loop {
             let Some(core) = core.upgrade() else { return };
             if core.publish(changed.clone()).await.is_ok() {

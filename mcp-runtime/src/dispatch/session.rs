@@ -11,7 +11,7 @@ use crate::protocol::{ClientInfo, LogLevel, Outlet, Revision, RpcError};
 use crate::util::{lock, random_id};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::oneshot;
@@ -42,7 +42,7 @@ pub(crate) struct Settings {
     /// Counts the changes, so that a late message cannot undo a newer one.
     serial: u64,
     log_level: Option<LogLevel>,
-    subscriptions: BTreeSet<Arc<str>>,
+    subscriptions: HashSet<Arc<str>>,
     is_ended: bool,
 }
 

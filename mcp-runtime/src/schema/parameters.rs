@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use schemars::SchemaGenerator;
@@ -195,7 +195,7 @@ impl CompiledType {
         recursive: &mut Option<SchemaGenerator>,
     ) -> Result<Arc<Self>, String> {
         thread_local! {
-            static CACHE: RefCell<BTreeMap<(usize, usize), Arc<CompiledType>>> = const { RefCell::new(BTreeMap::new()) };
+            static CACHE: RefCell<HashMap<(usize, usize), Arc<CompiledType>>> = RefCell::new(HashMap::new());
         }
         let key = spec.constraints.is_empty().then(|| spec.ty.cache_key());
         if let Some(cached) =

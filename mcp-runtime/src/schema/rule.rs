@@ -1,6 +1,6 @@
 //! What a schema demands of a value, and how to say so.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Display};
 use std::ops::{Bound, RangeBounds, RangeInclusive};
 
@@ -12,7 +12,7 @@ use super::number::Number;
 /// The rule of one type, and those of the recursive types in it.
 pub(super) struct Rules {
     pub(super) root: Rule,
-    pub(super) named: BTreeMap<String, Rule>,
+    pub(super) named: HashMap<String, Rule>,
     /// Whatever serde accepts is valid, so a value that decodes needs no check.
     pub(super) is_plain: bool,
 }
@@ -269,7 +269,7 @@ impl Display for Rule {
             Self::Nullable(inner) => inner.fmt(out),
             Self::Union(branches) => {
                 // Two flattened enums multiply into branches that read the same.
-                let mut seen = BTreeSet::new();
+                let mut seen = HashSet::new();
                 let distinct = branches
                     .iter()
                     .filter(|branch| seen.insert(branch.to_string()));

@@ -7,6 +7,7 @@ use crate::dispatch::Core;
 use crate::error::StartError;
 use crate::registry::Registration;
 use crate::seal::Sealer;
+use crate::util::BoxFuture;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -15,7 +16,12 @@ fn env(name: &str) -> Option<String> {
 }
 
 impl Server {
-    pub(crate) async fn start(mut self) -> Result<Arc<Core>, StartError> {
+    /// Boxed, so that each transport does not get a copy of its code.
+    pub(crate) fn start(self) -> BoxFuture<Result<Arc<Core>, StartError>> {
+        Box::pin(self.set_up())
+    }
+
+    async fn set_up(mut self) -> Result<Arc<Core>, StartError> {
         self.fill_catalog()?;
         let Self {
             options,
@@ -55,7 +61,7 @@ impl Server {
                 .try_for_each(|component| catalog.check_links(component, states))?;
         }
         let core = Core::new(options, sealer, backplane);
-        if core.backplane.is_shared() {
+        if core.has_replicas() {
             core.join_replicas()
                 .await
                 .map_err(|cause| StartError(cause.to_string()))?;
@@ -79,7 +85,7 @@ impl Server {
             .filter(|entry| !given.contains(&(entry.function)()))
             .collect();
         // Link order varies, and an error should not.
-        automatic.sort_by_key(|entry| (entry.line, entry.file));
+        automatic.sort_unstable_by_key(|entry| (entry.line, entry.file));
 
         let mut catalog = self.options.handle.catalog_mut();
         for definition in automatic

@@ -5,7 +5,7 @@ use crate::protocol::{Outlet, Reply};
 use crate::util::lock;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::Mutex;
 use tokio::sync::{Notify, oneshot};
 
@@ -27,7 +27,7 @@ pub(super) struct Mailbox {
 
 #[derive(Default)]
 pub(super) struct Contents {
-    pub(super) waiting: BTreeMap<u64, oneshot::Sender<Value>>,
+    pub(super) waiting: HashMap<u64, oneshot::Sender<Value>>,
     pub(super) script: VecDeque<Answer>,
     pub(super) questions: Vec<Value>,
     pub(super) progress: Vec<Progress>,

@@ -14,7 +14,7 @@ use crate::json;
 use crate::protocol::RpcError;
 use crate::util::{BoxFuture, Defer, lock, millis, now, random_id};
 use serde_json::{Map, Value};
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use tokio::sync::{Notify, oneshot};
@@ -26,12 +26,12 @@ const REREAD: Duration = Duration::from_secs(5);
 
 /// The tasks whose work is in this process.
 #[derive(Default)]
-pub(in crate::dispatch) struct Running(Mutex<BTreeMap<String, Arc<Desk>>>);
+pub(in crate::dispatch) struct Running(Mutex<HashMap<String, Arc<Desk>>>);
 
 /// Where a task's body and the client's methods leave things for its runner.
 struct Desk {
     context: Context,
-    questions: Mutex<BTreeMap<String, (Value, oneshot::Sender<Value>)>>,
+    questions: Mutex<HashMap<String, (Value, oneshot::Sender<Value>)>>,
     bell: Arc<Notify>,
     shutdown: Notify,
 }

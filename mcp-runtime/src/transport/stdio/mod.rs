@@ -9,7 +9,7 @@ use crate::error::StartError;
 use crate::platform::{self, Widening};
 use crate::protocol::{self, RpcError};
 use crate::server::Server;
-use crate::util::BoxFuture;
+use crate::util::{BoxFuture, unblock};
 use lines::{Line, Lines};
 use std::io::{Read, Write};
 use std::sync::Arc;
@@ -82,7 +82,7 @@ impl Server {
             _ = input_ended.await;
             core.drain(core.limits().shutdown_grace).await;
             let wire = wire.clone();
-            _ = tokio::task::spawn_blocking(move || wire.flush()).await;
+            unblock(Box::new(move || wire.flush())).await;
         };
         tokio::select! {
             () = to_the_end => {}
