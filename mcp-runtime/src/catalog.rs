@@ -58,7 +58,11 @@ impl Catalog {
         match self.shelves[Shelf::of(&component) as usize].entry(component.key().to_owned()) {
             Entry::Vacant(place) => _ = place.insert(Arc::new(component)),
             Entry::Occupied(held) => {
-                let (first, second) = (&held.get().definition, &component.definition);
+                let (mut first, mut second) = (&held.get().definition, &component.definition);
+                // Link order varies, and the message should not.
+                if second.location < first.location {
+                    (first, second) = (second, first);
+                }
                 return Err(StartError(format!(
                     "{first} is defined again at {}: rename one",
                     second.location

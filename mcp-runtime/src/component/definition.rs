@@ -35,7 +35,7 @@ pub enum TaskUse {
     Required,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) struct Location {
     pub(crate) file: &'static str,
     pub(crate) line: u32,

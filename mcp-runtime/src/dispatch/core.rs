@@ -92,7 +92,7 @@ impl Core {
         // Only with other replicas is anyone left to fetch a task's result.
         let has_work = || {
             !self.in_flight.unanswered().is_empty()
-                || (self.has_replicas() && !self.tasks.is_empty())
+                || (self.backplane.is_shared() && !self.tasks.is_empty())
         };
         let finished = async {
             while has_work() {

@@ -16,7 +16,10 @@ mod handshake;
 mod in_flight;
 mod invoke;
 mod lists;
+#[cfg(feature = "redis")]
+mod replicas;
 mod session;
+mod stored;
 mod subscriptions;
 mod tasks;
 mod trace;

@@ -252,14 +252,13 @@ impl Routed<'_> {
         session: &Arc<Session>,
         edit: impl Fn(&mut Settings) -> Result<(), RpcError> + Send + Sync + 'static,
     ) -> Result<Step, RpcError> {
-        if !session.is_stored {
-            session.apply(self.core, session.edited(&edit)?);
-            return Ok(Step::Now(Answer::empty()));
+        // Only HTTP stores sessions.
+        if cfg!(feature = "http") && session.is_stored {
+            let session = session.clone();
+            return self.later(|core, _| async move { session.change(&core, edit).await.map(|()| Answer::empty()) });
         }
-        let session = session.clone();
-        self.later(
-            |core, _| async move { session.change(&core, edit).await.map(|()| Answer::empty()) },
-        )
+        session.apply(self.core, session.edited(&edit)?);
+        Ok(Step::Now(Answer::empty()))
     }
 
     pub(super) fn set_log_level(&self, session: &Arc<Session>) -> Result<Step, RpcError> {

@@ -8,7 +8,7 @@ use crate::error::StartError;
 use crate::registry::Registration;
 use crate::seal::Sealer;
 use crate::util::BoxFuture;
-use std::collections::HashSet;
+use rustc_hash::FxHashSet;
 use std::sync::Arc;
 
 fn env(name: &str) -> Option<String> {
@@ -61,7 +61,8 @@ impl Server {
                 .try_for_each(|component| catalog.check_links(component, states))?;
         }
         let core = Core::new(options, sealer, backplane);
-        if core.has_replicas() {
+        #[cfg(feature = "redis")]
+        if core.backplane.is_shared() {
             core.join_replicas()
                 .await
                 .map_err(|cause| StartError(cause.to_string()))?;
@@ -72,7 +73,7 @@ impl Server {
     fn fill_catalog(&mut self) -> Result<(), StartError> {
         let explicit = std::mem::take(&mut self.components);
         explicit.fault.map_or(Ok(()), Err)?;
-        let given: HashSet<_> = explicit
+        let given: FxHashSet<_> = explicit
             .definitions
             .iter()
             .filter_map(|definition| definition.function)
@@ -81,16 +82,10 @@ impl Server {
             .automatic
             .iter()
             .flat_map(|module| module.registrations());
-        let mut automatic: Vec<_> = automatic
-            .filter(|entry| !given.contains(&(entry.function)()))
-            .collect();
-        // Link order varies, and an error should not.
-        automatic.sort_unstable_by_key(|entry| (entry.line, entry.file));
+        let automatic = automatic.filter(|entry| !given.contains(&(entry.function)()));
 
         let mut catalog = self.options.handle.catalog_mut();
-        for definition in automatic
-            .into_iter()
-            .map(Registration::definition)
+        for definition in automatic.map(Registration::definition)
             .chain(explicit.definitions)
         {
             catalog.insert(Component::new(definition)?)?;

@@ -113,7 +113,7 @@ impl Admitted<'_> {
                 .map_err(Refused::unavailable)?
                 .into_iter()
                 .for_each(|call| self.run(call)),
-            None if core.has_replicas() => {
+            None if core.backplane.is_shared() => {
                 let message = String::from_utf8(bytes.into())
                     .map_err(|_| Refused::new(StatusCode::BAD_REQUEST, "The body is not UTF-8."))?;
                 let posted = SessionEvent::Posted {
