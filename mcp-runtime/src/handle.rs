@@ -133,7 +133,7 @@ struct Injected(ServerHandle);
 
 impl Inject for ServerHandle {
     fn need() -> Need {
-        Need::Nothing
+        Need::Handle
     }
 
     fn inject(context: &Context) -> Option<Self> {

@@ -28,8 +28,8 @@ impl Inbox {
     fn put(&self, topic: &Topic) {
         let (order, held) = &mut *lock(&self.topics);
         if held.insert(topic.clone()) {
- order.push(topic.clone());
-}
+            order.push(topic.clone());
+        }
         self.arrival.notify_one();
     }
 

@@ -34,6 +34,10 @@ impl Object<'_> {
         }
     }
 
+    pub(crate) fn reserve(&mut self, bytes: usize) {
+        self.out.reserve(bytes);
+    }
+
     /// Writes the key, and returns the buffer for its value.
     #[inline(never)]
     pub(crate) fn key(&mut self, key: &'static str) -> &mut Vec<u8> {

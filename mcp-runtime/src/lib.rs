@@ -25,7 +25,10 @@
 //! | `bundle` | the command `bundle`, which writes a `.mcpb` file |
 
 // The core has a few hooks that only these features call.
-#![cfg_attr(not(all(feature = "http", feature = "bundle", feature = "redis")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "http", feature = "bundle", feature = "redis")),
+    allow(dead_code)
+)]
 
 // Each group uses only the groups above it.
 mod caller;

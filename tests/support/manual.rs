@@ -24,6 +24,8 @@ pages! {
     limits: "docs/limits.md",
     middleware: "docs/middleware.md",
     migrating: "docs/migrating.md",
+    resources_and_prompts: "docs/resources-and-prompts.md",
     tasks: "docs/tasks.md",
     testing: "docs/testing.md",
+    tools: "docs/tools.md",
 }

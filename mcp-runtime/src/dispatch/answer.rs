@@ -1,6 +1,7 @@
 //! What a request comes to, and how that is written for the client's revision.
 
 use super::Core;
+use super::lists::Page;
 use crate::component::{Component, Kind};
 use crate::context::Context;
 use crate::error::{Error, Failure};
@@ -19,6 +20,7 @@ pub(super) enum Answer {
     /// The same, under another `resultType`.
     Interim(&'static str, Vec<u8>),
     Output(Target, Output),
+    Page(Box<Page>),
     ToolError(String),
     ListenEnded,
     Error(RpcError),
@@ -130,6 +132,7 @@ impl Core {
                 Kind::Prompt => write_prompt(result, &target.component, output, revision),
                 Kind::Resource => self.write_contents(result, target, output, context),
             },
+            Answer::Page(page) => self.write_page(result, page, context),
             Answer::ToolError(message) => {
                 result.objects("content", [message], |block, message| {
                     write_text(block, message)

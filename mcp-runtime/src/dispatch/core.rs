@@ -13,6 +13,7 @@ use crate::protocol::{Reply, Revision, RpcError};
 use crate::seal::Sealer;
 use crate::state::States;
 use crate::util::{random_id, unblock};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 use tokio::runtime::Handle;
@@ -32,6 +33,7 @@ pub(crate) struct Options {
     pub(crate) public_cache: bool,
     /// The server is only being described, so its state is missing.
     pub(crate) skip_setup: bool,
+    pub(crate) is_handle_taken: AtomicBool,
 }
 
 pub(crate) struct Core {

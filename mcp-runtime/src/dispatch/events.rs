@@ -54,7 +54,8 @@ impl Core {
     pub(crate) async fn publish(&self, event: Event) -> Result<(), RpcError> {
         #[cfg(feature = "redis")]
         if self.backplane.is_shared() {
-            let message = serde_json::to_string(&(&self.replica, event)).expect("plain data serialises");
+            let message =
+                serde_json::to_string(&(&self.replica, event)).expect("plain data serialises");
             self.backplane.publish(message).await?;
         }
         Ok(())
@@ -63,7 +64,11 @@ impl Core {
     pub(super) fn publish_soon(self: &Arc<Self>, event: Event) {
         if cfg!(feature = "redis") && self.backplane.is_shared() {
             let core = self.clone();
-            self.runtime.spawn(async move { core.publish(event).await.inspect_err(|error| tracing::warn!("{error}")) });
+            self.runtime.spawn(async move {
+                core.publish(event)
+                    .await
+                    .inspect_err(|error| tracing::warn!("{error}"))
+            });
         }
     }
 

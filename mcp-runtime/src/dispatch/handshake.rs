@@ -10,6 +10,7 @@ use crate::json::Object;
 use crate::protocol::{APPS_EXTENSION, ClientInfo, Revision, RpcError, TASKS_EXTENSION};
 use serde_json::Value;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 impl Routed<'_> {
     pub(super) fn initialize(&self, session: &Arc<Session>) -> Result<Step, RpcError> {
@@ -54,8 +55,11 @@ impl Routed<'_> {
 
     fn describe(&self, result: &mut Object<'_>, revision: Revision) {
         let catalog = self.core.options.handle.catalog();
-        let has = |shelf| !catalog.shelf(shelf).is_empty();
         let any = |test: fn(&Component) -> bool| catalog.all().any(|component| test(component));
+        // A host never asks for a kind that was not declared, and a handle can add any kind later.
+        let can_grow = self.core.options.is_handle_taken.load(Ordering::Relaxed)
+            || any(|component| component.definition.signature.needs.contains(&Need::Handle));
+        let has = |shelf| can_grow || !catalog.shelf(shelf).is_empty();
         let extensions = [
             (
                 TASKS_EXTENSION,

@@ -26,9 +26,8 @@ enum Cursor {
     },
 }
 
-/// The entries of one page.
-#[derive(Default)]
-struct Entries {
+pub(super) struct Page {
+    shelf: Shelf,
     components: Vec<Arc<Component>>,
     links: Vec<ResourceLink>,
     next: Option<Cursor>,
@@ -62,7 +61,12 @@ impl Routed<'_> {
             components.filter(|component| component.admits(self.context.caller()))
         };
 
-        let mut entries = Entries::default();
+        let mut page = Box::new(Page {
+            shelf,
+            components: Vec::new(),
+            links: Vec::new(),
+            next: None,
+        });
         let (first_template, next) = match &cursor {
             Some(Cursor::Listed { template, next }) => (
                 Bound::Included(template.as_str()),
@@ -75,20 +79,20 @@ impl Routed<'_> {
                     Bound::Unbounded
                 };
                 let mut rest = visible(shelf, after);
-                entries.components = rest
+                page.components = rest
                     .by_ref()
                     .take(self.core.limits().page_size.max(1))
                     .cloned()
                     .collect();
-                entries.next = rest
+                page.next = rest
                     .next()
-                    .and(entries.components.last())
+                    .and(page.components.last())
                     .map(|last| Cursor::After(last.key().to_owned()));
                 (Bound::Unbounded, None)
             }
         };
         let goes_on =
-            shelf == Shelf::Resources && entries.next.is_none() && !self.core.options.skip_setup;
+            shelf == Shelf::Resources && page.next.is_none() && !self.core.options.skip_setup;
         let has_lister = |template: &&Arc<Component>| template.definition.lister.is_some();
         let templates: Vec<_> = visible(Shelf::Templates, first_template)
             .take_while(|_| goes_on)
@@ -96,12 +100,12 @@ impl Routed<'_> {
             .cloned()
             .collect();
         if templates.is_empty() {
-            return Ok(Step::Now(self.core.page(shelf, &entries, self.context)));
+            return Ok(Step::Now(Answer::Page(page)));
         }
         self.later(|core, context| async move {
-            core.enumerate(&templates, next, &mut entries, &context)
+            core.enumerate(&templates, next, &mut page, &context)
                 .await?;
-            Ok(core.page(shelf, &entries, &context))
+            Ok(Answer::Page(page))
         })
     }
 }
@@ -112,7 +116,7 @@ impl Core {
         &self,
         templates: &[Arc<Component>],
         mut resume: Option<(String, String)>,
-        entries: &mut Entries,
+        page: &mut Page,
         context: &Context,
     ) -> Result<(), RpcError> {
         for (template, lister) in templates
@@ -125,65 +129,59 @@ impl Core {
                     next,
                 })
             };
-            if entries.components.len() + entries.links.len() >= self.limits().page_size.max(1) {
-                entries.next = stop_at(None);
+            if page.components.len() + page.links.len() >= self.limits().page_size.max(1) {
+                page.next = stop_at(None);
                 break;
             }
             let cursor = resume
                 .take()
                 .filter(|(key, _)| key == template.key())
                 .map(|(_, cursor)| cursor);
-            let page = lister
+            let listed = lister
                 .call(cursor, context)
                 .await
                 .map_err(|error| self.internal_error(template, error))?;
-            entries
-                .links
-                .extend(page.resources.into_iter().map(|mut link| {
+            page.links
+                .extend(listed.resources.into_iter().map(|mut link| {
                     link.mime_type = link
                         .mime_type
                         .or_else(|| template.mime_type().map(Into::into));
                     link
                 }));
-            if page.next.is_some() {
-                entries.next = stop_at(page.next);
+            if listed.next.is_some() {
+                page.next = stop_at(listed.next);
                 break;
             }
         }
         Ok(())
     }
 
-    fn page(&self, shelf: Shelf, entries: &Entries, context: &Context) -> Answer {
+    pub(super) fn write_page(&self, result: &mut Object<'_>, page: &Page, context: &Context) {
         let revision = context.revision();
-        let fill = |result: &mut Object<'_>| {
-            let all = entries
-                .components
-                .iter()
-                .map(Ok)
-                .chain(entries.links.iter().map(Err));
-            result.objects(key(shelf), all, |entry, item| match item {
-                Ok(component) => entry.merge(component.listing(revision)),
-                Err(link) => link.write(entry, revision),
-            });
-            if let Some(next) = &entries.next {
-                result.text(
-                    "nextCursor",
-                    &self
-                        .sealer
-                        .seal(&binding(shelf, context), CURSOR_LIFETIME, next),
-                );
-            }
-            self.write_cache_hints(result, self.options.list_ttl, context);
-        };
-        let mut page = Vec::with_capacity(
-            entries
-                .components
+        result.reserve(
+            page.components
                 .iter()
                 .map(|it| it.listing(revision).len() + 1)
                 .sum::<usize>()
-                + 512,
+                + 1024,
         );
-        crate::json::object(&mut page, fill);
-        Answer::Complete(page)
+        let entries = page
+            .components
+            .iter()
+            .map(Ok)
+            .chain(page.links.iter().map(Err));
+        result.objects(key(page.shelf), entries, |entry, item| match item {
+            Ok(component) => entry.merge(component.listing(revision)),
+            Err(link) => link.write(entry, revision),
+        });
+        if let Some(next) = &page.next {
+            result.text(
+                "nextCursor",
+                &self
+                    .sealer
+                    .seal(&binding(page.shelf, context), CURSOR_LIFETIME, next),
+            );
+        }
+        self.write_cache_hints(result, self.options.list_ttl, context);
     }
 }

@@ -255,7 +255,9 @@ impl Routed<'_> {
         // Only HTTP stores sessions.
         if cfg!(feature = "http") && session.is_stored {
             let session = session.clone();
-            return self.later(|core, _| async move { session.change(&core, edit).await.map(|()| Answer::empty()) });
+            return self.later(|core, _| async move {
+                session.change(&core, edit).await.map(|()| Answer::empty())
+            });
         }
         session.apply(self.core, session.edited(&edit)?);
         Ok(Step::Now(Answer::empty()))

@@ -35,8 +35,8 @@ impl Input<'_> {
 /// What an injected parameter needs of the server.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Need {
-    /// Nothing that could be missing.
-    Nothing,
+    /// The means to add components, so the server declares every kind.
+    Handle,
     /// A line to the client, so the server declares logging.
     Context,
     /// A shared value, with its type's name.

@@ -131,7 +131,8 @@ pub(crate) fn parse(bytes: &[u8], max_nesting: usize) -> Incoming<'_> {
 pub(crate) fn id_in_head(head: &[u8]) -> Option<&str> {
     let mut envelope = Envelope::default();
     let head = head.utf8_chunks().next()?.valid();
-    let _cut_short = Lenient(&mut envelope).deserialize(&mut serde_json::Deserializer::from_str(head));
+    let _cut_short =
+        Lenient(&mut envelope).deserialize(&mut serde_json::Deserializer::from_str(head));
     envelope.readable_id()
 }
 
@@ -140,7 +141,8 @@ pub(crate) fn id_in_tail(tail: &[u8]) -> Option<&str> {
     let (before, member) = tail.split_at(memchr::memmem::rfind(tail, b"\"id\"")?);
     before.trim_ascii().strip_suffix(b",")?;
     let value = member[4..].trim_ascii().strip_prefix(b":")?;
-    let id: &RawValue = serde_json::from_str(str::from_utf8(value).ok()?.strip_suffix('}')?).ok()?;
+    let id: &RawValue =
+        serde_json::from_str(str::from_utf8(value).ok()?.strip_suffix('}')?).ok()?;
     Some(id.get()).filter(|id| is_id(id))
 }
 

@@ -13,6 +13,7 @@ use crate::state::States;
 use crate::util::BoxFuture;
 use std::any::{Any, type_name};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 /// An MCP server. [`server!`](crate::server!) makes one that has every annotated function of its
@@ -36,6 +37,7 @@ pub struct Server {
     pub(crate) options: Options,
     components: Components,
     automatic: Option<Module>,
+    is_compiled: bool,
     setups: Vec<BoxFuture<Result<(), StartError>>>,
     secret_keys: Option<Vec<String>>,
     redis_url: Option<String>,
@@ -68,6 +70,7 @@ impl Server {
             },
             components: Components::new(),
             automatic: None,
+            is_compiled: false,
             setups: Vec::new(),
             secret_keys: None,
             redis_url: None,
@@ -247,6 +250,7 @@ impl Server {
 
     /// A handle for changing the server from outside its functions.
     pub fn handle(&self) -> ServerHandle {
+        self.options.is_handle_taken.store(true, Ordering::Relaxed);
         self.options.handle.clone()
     }
 }

@@ -5,7 +5,7 @@ use crate::backplane;
 use crate::component::Component;
 use crate::dispatch::Core;
 use crate::error::StartError;
-use crate::registry::Registration;
+use crate::registry::{Module, Registration};
 use crate::seal::Sealer;
 use crate::util::BoxFuture;
 use rustc_hash::FxHashSet;
@@ -22,7 +22,9 @@ impl Server {
     }
 
     async fn set_up(mut self) -> Result<Arc<Core>, StartError> {
-        self.fill_catalog()?;
+        self.fill_catalog();
+        self.components.fault.take().map_or(Ok(()), Err)?;
+        self.check_catalog()?;
         let Self {
             options,
             setups,
@@ -70,11 +72,13 @@ impl Server {
         Ok(core)
     }
 
-    fn fill_catalog(&mut self) -> Result<(), StartError> {
-        let explicit = std::mem::take(&mut self.components);
-        explicit.fault.map_or(Ok(()), Err)?;
+    /// Compiles the components, once. A fault is kept for [`start`](Self::start) to report.
+    pub(crate) fn fill_catalog(&mut self) {
+        if std::mem::replace(&mut self.is_compiled, true) || self.components.fault.is_some() {
+            return;
+        }
+        let explicit = std::mem::take(&mut self.components.definitions);
         let given: FxHashSet<_> = explicit
-            .definitions
             .iter()
             .filter_map(|definition| definition.function)
             .collect();
@@ -83,27 +87,56 @@ impl Server {
             .iter()
             .flat_map(|module| module.registrations());
         let automatic = automatic.filter(|entry| !given.contains(&(entry.function)()));
-
         let mut catalog = self.options.handle.catalog_mut();
-        for definition in automatic.map(Registration::definition)
-            .chain(explicit.definitions)
-        {
-            catalog.insert(Component::new(definition)?)?;
+        let mut definitions = automatic.map(Registration::definition).chain(explicit);
+        self.components.fault = definitions
+            .try_for_each(|definition| catalog.insert(Component::new(definition)?))
+            .err();
+    }
+
+    /// Says what `server!` has not found.
+    fn check_catalog(&self) -> Result<(), StartError> {
+        const HOW: &str = "add those of any other module, of lib.rs or of another crate with `.include(…)` and `collect!()`";
+        let catalog = self.options.handle.catalog();
+        if catalog.all().next().is_none() {
+            let advice = match self.automatic {
+                Some(Module { path, .. }) => format!(
+                    "`server!` takes the annotated functions of `{path}` and the modules below it; {HOW}"
+                ),
+                None => "add them with `.tool(…)`, or use `server!`, which finds them".into(),
+            };
+            return Err(StartError(format!(
+                "the server `{}` has no tools, resources or prompts: {advice}",
+                self.options.info.name
+            )));
         }
-        if catalog.all().next().is_some() {
-            return Ok(());
-        }
-        let advice = match self.automatic {
-            Some(module) => format!(
-                "`server!` takes the annotated functions of `{}` and the modules below it; add those of any other module, \
-                 of lib.rs or of another crate with `.include(…)` and `collect!()`",
-                module.path
-            ),
-            None => "add them with `.tool(…)`, or use `server!`, which finds them".into(),
+        // lib.rs has the same module path as main.rs, so leaving it out whole is rarely meant.
+        let library = self
+            .automatic
+            .filter(|module| module.binary.is_some())
+            .map(|module| Module {
+                binary: None,
+                ..module
+            });
+        let in_library: Vec<_> = library
+            .iter()
+            .flat_map(|module| module.registrations())
+            .collect();
+        let is_served = |entry: &&Registration| {
+            catalog
+                .all()
+                .any(|it| it.definition.function == Some((entry.function)()))
         };
-        Err(StartError(format!(
-            "the server `{}` has no tools, resources or prompts: {advice}",
-            self.options.info.name
-        )))
+        if let Some(entry) = in_library
+            .first()
+            .filter(|_| !in_library.iter().any(is_served))
+        {
+            tracing::warn!(
+                "the annotated function at {}:{} is not served: `server!` takes only those of main.rs; {HOW}",
+                entry.file,
+                entry.line
+            );
+        }
+        Ok(())
     }
 }

@@ -89,7 +89,8 @@ impl Mailbox {
 
 /// Results may nest as deeply as the server allows.
 fn read(json: &[u8]) -> Value {
-    let mut reader = serde_json::Deserializer::from_str(str::from_utf8(json).expect("the server writes UTF-8"));
+    let mut reader =
+        serde_json::Deserializer::from_str(str::from_utf8(json).expect("the server writes UTF-8"));
     reader.disable_recursion_limit();
     Value::deserialize(&mut reader).expect("the server writes valid JSON")
 }
