@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::task::{self, Poll, Waker};
 use std::time::{Duration, Instant};
 use tokio::sync::Notify;
 
@@ -52,6 +53,8 @@ pub(crate) struct Live {
     /// The work should stop. A task's work outlives its request.
     is_cancelled: AtomicBool,
     cancellation: Notify,
+    /// Wakes the task that runs an async function, so that it drops it.
+    runner: Mutex<Option<Waker>>,
     progress: Mutex<Option<Box<Progress>>>,
 }
 
@@ -95,6 +98,7 @@ impl Context {
             is_closed: AtomicBool::new(false),
             is_cancelled: AtomicBool::new(false),
             cancellation: Notify::new(),
+            runner: Mutex::new(None),
             progress: Mutex::new(None),
         }))
     }
@@ -252,6 +256,20 @@ impl Context {
     pub(crate) fn abort(&self, reply: Option<Reply<'_>>) {
         if self.close(reply) {
             self.cancel();
+            lock(&self.0.runner)
+                .take()
+                .into_iter()
+                .for_each(Waker::wake);
+        }
+    }
+
+    /// Ready after [`abort`](Self::abort). A time-out cancels too, but its answer is still to be sent.
+    pub(crate) fn poll_aborted(&self, cx: &task::Context<'_>) -> Poll<()> {
+        *lock(&self.0.runner) = Some(cx.waker().clone());
+        if self.is_cancelled() && self.is_closed() {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
         }
     }
 }

@@ -8,10 +8,11 @@ use crate::context::Context;
 use crate::handler::body::{Job, catch};
 use crate::protocol::{Reply, RpcError, code};
 use crate::util::BoxFuture;
+use std::future::poll_fn;
 use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
-use tracing::{Instrument, Span};
+use tracing::Span;
 
 /// A call's place among those in flight, held for as long as any of its work runs.
 pub(super) struct Ticket {
@@ -39,14 +40,6 @@ impl Ticket {
 
     fn send(&self, answer: Answer) {
         self.core.send(&self.context, answer, &self.span);
-    }
-
-    /// A time-out cancels the work too, but its answer is still to be sent.
-    async fn withdrawn(&self) {
-        self.context.cancelled().await;
-        if !self.context.is_closed() {
-            std::future::pending().await
-        }
     }
 
     fn run_sync(&self, target: Target, job: Job) -> Answer {
@@ -144,16 +137,15 @@ impl Call {
                     .spawn_blocking(|| Self { ticket, work }.attempt().map(Finished::deliver))
             }
             Work::Async(mut component, mut future) => {
-                runtime.spawn(async move {
-                    let work = std::future::poll_fn(|cx| {
-                        poll_timed(&mut future, component.take().as_deref(), cx)
-                    });
-                    tokio::select! {
-                        biased;
-                        () = ticket.withdrawn() => {}
-                        answer = work.instrument(ticket.span.clone()) => ticket.send(answer),
+                // Not an async block, which would be several times the size for each waiting call.
+                runtime.spawn(poll_fn(move |cx| {
+                    if ticket.context.poll_aborted(cx).is_ready() {
+                        return Poll::Ready(());
                     }
-                });
+                    let _span = ticket.span.enter();
+                    poll_timed(&mut future, component.take().as_deref(), cx)
+                        .map(|answer| ticket.send(answer))
+                }));
             }
         }
     }

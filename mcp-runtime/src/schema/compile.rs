@@ -146,6 +146,7 @@ impl Compiler<'_> {
             "string" => Rule::Text(TextRule {
                 length: length(schema, "minLength", "maxLength")?,
                 pattern: text(schema, "pattern").map(regex).transpose()?,
+                format: text(schema, "format").map(Into::into),
             }),
             "array" => Rule::List(Box::new(ListRule {
                 leading: list(schema, "prefixItems")

@@ -8,7 +8,7 @@ use super::aliases::{Aliases, Sink};
 use super::check::{Policy, Verdict, check};
 use super::cursor::{Cursor, Kind};
 use super::problems::{Path, Problems};
-use super::rule::Rules;
+use super::rule::{Rule, Rules, TextRule};
 
 fn deserialize<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     let mut deserializer = serde_json::Deserializer::from_str(json);
@@ -67,7 +67,14 @@ pub(super) fn decode(
             .take(error.line().saturating_sub(1));
         let offset = lines_before.map(str::len).sum::<usize>() + error.column();
         blame(Cursor::new(json), offset, path, &mut |path| {
-            problems.add(path, &|| message.into())
+            problems.add(path, &|| match rules.root.at(path) {
+                Some(
+                    rule @ Rule::Text(TextRule {
+                        format: Some(_), ..
+                    }),
+                ) => format!("{message}; expected {rule}"),
+                _ => message.into(),
+            })
         });
     }
     outcome.is_ok()

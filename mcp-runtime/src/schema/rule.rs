@@ -8,6 +8,7 @@ use regex_lite::Regex;
 use serde_json::Value;
 
 use super::number::Number;
+use super::problems::Path;
 
 /// The rule of one type, and those of the recursive types in it.
 pub(super) struct Rules {
@@ -44,6 +45,8 @@ pub(super) struct NumberRule {
 pub(super) struct TextRule {
     pub(super) length: Length,
     pub(super) pattern: Option<Regex>,
+    /// Only for messages: it is the Rust type that reads a date.
+    pub(super) format: Option<String>,
 }
 
 pub(super) struct ListRule {
@@ -204,6 +207,35 @@ impl Rule {
         }
     }
 
+    /// The rule at `path`, whose first step is the parameter itself, where only one can apply.
+    pub(super) fn at(&self, path: &Path<'_>) -> Option<&Self> {
+        let rule = match path {
+            Path::Root | Path::Field(Path::Root, _) => self,
+            Path::Field(parent, name) => {
+                let Self::Object(object) = self.at(parent)? else {
+                    return None;
+                };
+                object
+                    .fields
+                    .iter()
+                    .find(|field| field.name == *name)
+                    .map(|field| &field.rule)
+                    .or_else(|| object.entry(name))?
+            }
+            Path::Index(parent, index) => {
+                let Self::List(list) = self.at(parent)? else {
+                    return None;
+                };
+                list.leading.get(*index).unwrap_or(&list.items)
+            }
+        };
+        Some(if let Self::Nullable(inner) = rule {
+            inner
+        } else {
+            rule
+        })
+    }
+
     pub(super) fn allows_null(&self) -> bool {
         matches!(self, Self::Any | Self::Null | Self::Nullable(_))
     }
@@ -247,6 +279,9 @@ impl Display for Rule {
             Self::Text(text) => {
                 out.write_str("a string")?;
                 text.length.describe(out, "character", "characters")?;
+                text.format
+                    .iter()
+                    .try_for_each(|format| write!(out, " in the format `{format}`"))?;
                 text.pattern
                     .iter()
                     .try_for_each(|pattern| write!(out, " matching {pattern}"))

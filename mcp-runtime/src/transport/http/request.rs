@@ -32,6 +32,13 @@ fn is_media_type(value: &str, wanted: &str) -> bool {
 
 /// What the client takes as an answer.
 pub(super) fn accepted(headers: &HeaderMap) -> Result<Mode, Refused> {
+    // What nearly every client sends.
+    if headers
+        .get(ACCEPT)
+        .is_some_and(|value| value == "application/json, text/event-stream")
+    {
+        return Ok(Mode::JsonOrStream);
+    }
     let (mut json, mut stream) = (false, false);
     for item in headers
         .get_all(ACCEPT)

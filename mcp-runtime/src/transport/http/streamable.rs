@@ -12,10 +12,12 @@ use crate::dispatch::{Connection, Session};
 use crate::protocol::{self, Incoming, Outlet, RpcError, code};
 use crate::util::{Defer, random_id};
 use http::header::WWW_AUTHENTICATE;
-use http::{Method, StatusCode};
+use http::{HeaderName, Method, StatusCode};
 use http_body::Body;
 use std::future::poll_fn;
 use std::sync::Arc;
+
+const TRACEPARENT: HeaderName = HeaderName::from_static("traceparent");
 
 impl Admitted<'_> {
     pub(super) async fn streamable(&self, body: impl Body) -> Result<Response, Refused> {
@@ -72,7 +74,7 @@ impl Admitted<'_> {
             (false, true) => Some(Session::stored(random_id().into(), None)),
             (false, false) => Some(self.session().await?),
         };
-        let traceparent = header(headers, "traceparent").map(Into::into);
+        let traceparent = header(headers, TRACEPARENT).map(Into::into);
         let connection = Connection {
             core: core.clone(),
             session,
