@@ -196,3 +196,18 @@ fn a_client_that_never_reads_is_not_read_from() {
     assert!(peak < 150, "{peak} MiB");
     assert!(goes_on, "the server reads again once the client does");
 }
+
+/// serde_json reads the string under this key as JSON, and counts its depth from zero again.
+#[test]
+fn nesting_cannot_hide_under_serde_jsons_private_key() {
+    let hidden = (0..200).fold("0".to_owned(), |inner, _| {
+        let inner = inner.replace('\\', r"\u005c").replace('"', r"\u0022");
+        let (open, close) = ("[".repeat(100), "]".repeat(100));
+        format!(r#"{open}{{"$serde_json::private::RawValue":"{inner}"}}{close}"#)
+    });
+    let mut server = start(&[]);
+    let params = json!({"protocolVersion": "2025-11-25", "capabilities": "@"});
+    server.write(lines([request(7, "initialize", params)]).replace("\"@\"", &hidden));
+    assert_error(&server.receive(), (), -32700, "not JSON");
+    assert_alive(&mut server);
+}
