@@ -3,10 +3,12 @@
 use crate::context::Context;
 use crate::error::{Error, Result};
 use crate::handler::output::{Outcome, Output};
+use crate::protocol::to_map;
 use crate::util::{BoxFuture, lock};
+use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 /// Runs around every tool call, resource read and prompt, on every transport.
@@ -37,7 +39,9 @@ pub trait Middleware: Send + Sync + 'static {
 pub struct Request {
     pub(crate) method: &'static str,
     pub(crate) name: String,
-    pub(crate) arguments: Map<String, Value>,
+    pub(crate) supplied: Vec<(String, Box<RawValue>)>,
+    /// Built only if it is asked for, since a tree takes far more room than its text.
+    pub(crate) arguments: OnceLock<Map<String, Value>>,
     pub(crate) context: Context,
 }
 
@@ -54,7 +58,10 @@ impl Request {
 
     /// The arguments, or a template's variables, as the client sent them: before any repair.
     pub fn arguments(&self) -> &Map<String, Value> {
-        &self.arguments
+        self.arguments.get_or_init(|| {
+            let members = self.supplied.iter().map(|(key, raw)| (key.into(), &**raw));
+            to_map(&members.collect::<Vec<_>>())
+        })
     }
 
     /// Who is calling, and the line back to them.

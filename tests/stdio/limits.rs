@@ -211,3 +211,36 @@ fn nesting_cannot_hide_under_serde_jsons_private_key() {
     assert_error(&server.receive(), (), -32700, "not JSON");
     assert_alive(&mut server);
 }
+
+#[test]
+fn no_message_makes_the_runtime_build_a_large_tree() {
+    let crowd = format!("[{}0]", r#"{"":0},"#.repeat(300_000));
+    let mut server = start(&[]);
+    let send = |server: &mut Process, message| {
+        server.write(lines([message]).replace("\"@\"", &crowd));
+        server.receive()
+    };
+    server.send(call(1, "careful", json!({})));
+    let id = server.receive()["id"].take();
+    let failed = send(
+        &mut server,
+        json!({"jsonrpc": "2.0", "id": id, "result": "@"}),
+    );
+    assert!(
+        text(&failed["result"]).contains("100000 values"),
+        "{failed}"
+    );
+
+    let answered =
+        json!({"name": "careful", "inputResponses": {"a": {"b": "@"}}, "_meta": stateless()});
+    let completed = json!({"ref": {"type": "ref/prompt", "name": "a", "more": "@"}});
+    for (method, params) in [("tools/call", answered), ("completion/complete", completed)] {
+        let refused = send(&mut server, request(2, method, params));
+        assert_error(&refused, 2, -32602, "100000 values");
+    }
+    let asking = json!({"name": "careful", "arguments": {"a": "@"}, "_meta": stateless()});
+    let unaskable = send(&mut server, request(3, "tools/call", asking));
+    assert_error(&unaskable, 3, -32021, "capability");
+    #[cfg(target_os = "linux")]
+    assert!(peak_mebibytes(server.id()) < 64);
+}

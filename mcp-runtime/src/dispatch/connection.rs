@@ -128,15 +128,12 @@ impl Connection {
                 }
             }
             Incoming::Response { id, outcome } => {
-                let read = |json: &serde_json::value::RawValue| {
-                    serde_json::from_str::<serde_json::Value>(json.get()).unwrap_or_default()
+                let (Ok(json) | Err(json)) = outcome;
+                let outcome = match protocol::read_tree::<serde_json::Value>(json.get()) {
+                    Ok(result) if outcome.is_ok() => Ok(result),
+                    Ok(error) => Err(error["message"].as_str().unwrap_or("it failed.").to_owned()),
+                    Err(unreadable) => Err(format!("{unreadable}.")),
                 };
-                let outcome = outcome.map(read).map_err(|error| {
-                    read(error)["message"]
-                        .as_str()
-                        .unwrap_or("it failed.")
-                        .to_owned()
-                });
                 Event::Reply {
                     session,
                     id: id.parse().ok()?,

@@ -25,6 +25,8 @@ use tokio::time::Instant;
 
 /// Stops a body whose questions never settle, as when one shows the time.
 const MAX_ROUNDS: u32 = 64;
+/// Larger arguments must come back as the same text: their tree could take a hundred times the room.
+const MAX_CANONICAL_BYTES: usize = 512 << 10;
 
 #[derive(Default)]
 pub(super) struct Drive {
@@ -59,7 +61,11 @@ impl Drive {
         let request = || Request {
             method,
             name: target.name().to_owned(),
-            arguments: to_map(supplied),
+            supplied: supplied
+                .iter()
+                .map(|(key, raw)| (key.to_string(), (*raw).to_owned()))
+                .collect(),
+            arguments: Default::default(),
             context: context.clone(),
         };
         let mut drive = Self {
@@ -164,12 +170,20 @@ fn canonical(supplied: &[Member<'_>]) -> String {
             _ => value.is_f64() && value.as_f64().is_some_and(|it| it.abs() >= 2f64.powi(53)),
         }
     }
-    let mut arguments = Value::Object(to_map(supplied));
-    arguments.sort_all_objects();
     let mut exact: BTreeMap<_, _> = supplied
         .iter()
         .map(|(key, raw)| (&**key, raw.get()))
         .collect();
+    if supplied
+        .iter()
+        .map(|(_, raw)| raw.get().len())
+        .sum::<usize>()
+        > MAX_CANONICAL_BYTES
+    {
+        return format!("{exact:?}");
+    }
+    let mut arguments = Value::Object(to_map(supplied));
+    arguments.sort_all_objects();
     exact.retain(|key, _| may_be_rounded(&arguments[*key]));
     format!("{arguments}{exact:?}")
 }

@@ -13,6 +13,8 @@ use std::fmt;
 
 /// Members of `params` or `arguments`, and messages of a batch.
 const MAX_MEMBERS: usize = 10_000;
+/// Values in a tree that we build for ourselves, which can take a hundred times the room of its text.
+const MAX_TREE_VALUES: usize = 100_000;
 
 pub(crate) type Member<'a> = (Cow<'a, str>, &'a RawValue);
 
@@ -60,7 +62,7 @@ impl<'a> Params<'a> {
 
     pub(crate) fn optional<T: Deserialize<'a>>(&self, key: &str) -> Result<Option<T>, RpcError> {
         self.raw(key)
-            .map(serde_json::from_str)
+            .map(read_tree)
             .transpose()
             .map_err(|error| RpcError::malformed(key, &error))
     }
@@ -76,6 +78,16 @@ impl<'a> Params<'a> {
             None => self.required(key).map(|Text(text)| text),
         }
     }
+}
+
+/// `serde_json::from_str`, in bounded memory. `json` is valid.
+pub(crate) fn read_tree<'a, T: Deserialize<'a>>(json: &'a str) -> serde_json::Result<T> {
+    let mut values = outside_strings(json.as_bytes()).filter(|byte| b",[{".contains(byte));
+    if json.len() > MAX_TREE_VALUES && values.nth(MAX_TREE_VALUES).is_some() {
+        let message = format_args!("it holds more than {MAX_TREE_VALUES} values");
+        return Err(serde::de::Error::custom(message));
+    }
+    serde_json::from_str(json)
 }
 
 /// What `Value` cannot hold, such as 1e999, stands as its text.
@@ -165,18 +177,24 @@ fn nests_deeper(json: &[u8], limit: usize) -> bool {
     if json.chunks(224).map(brackets).sum::<usize>() <= limit {
         return false;
     }
-    let (mut depth, mut in_string, mut bytes) = (0usize, false, json.iter());
-    while let Some(byte) = bytes.next() {
-        match (byte, in_string) {
-            (b'"', _) => in_string = !in_string,
-            (b'\\', true) => _ = bytes.next(),
-            (b'[' | b'{', false) if depth == limit => return true,
-            (b'[' | b'{', false) => depth += 1,
-            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+    let mut depth = 0usize;
+    outside_strings(json).any(|byte| {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
             _ => {}
         }
-    }
-    false
+        depth > limit
+    })
+}
+
+fn outside_strings(json: &[u8]) -> impl Iterator<Item = u8> {
+    let (mut in_string, mut is_escaped) = (false, false);
+    json.iter().copied().filter(move |byte| {
+        in_string ^= *byte == b'"' && !is_escaped;
+        is_escaped = *byte == b'\\' && !is_escaped;
+        !in_string
+    })
 }
 
 #[derive(Default)]

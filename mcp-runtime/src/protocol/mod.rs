@@ -12,7 +12,7 @@ pub use client::{Capability, ClientInfo};
 pub use content::{Audio, Content, Image, Message, ResourceContents, ResourceLink, Role};
 pub(crate) use content::{write_blob, write_icons, write_text};
 pub(crate) use envelope::{
-    Incoming, Member, Params, Request, id_in_head, id_in_tail, is_id, parse, to_map,
+    Incoming, Member, Params, Request, id_in_head, id_in_tail, is_id, parse, read_tree, to_map,
 };
 pub use meta::LogLevel;
 pub(crate) use meta::Meta;

@@ -5,7 +5,7 @@ use super::request::header;
 use crate::caller::Caller;
 use crate::catalog::Shelf;
 use crate::dispatch::Core;
-use crate::protocol::{Meta, Request, Revision, RpcError, code};
+use crate::protocol::{Meta, Request, Revision, RpcError, code, read_tree};
 use base64::Engine;
 use http::{HeaderMap, HeaderName};
 use serde_json::Value;
@@ -120,7 +120,13 @@ fn argument(request: &Request<'_>, path: &[String]) -> Option<Value> {
         .arguments
         .iter()
         .rfind(|(key, _)| key == first)?;
-    let whole = serde_json::from_str(raw.get()).unwrap_or_else(|_| Value::from(raw.get()));
+    // Only a schema given as JSON has a longer path, and its handler gets the whole tree anyway.
+    let read = if rest.is_empty() {
+        read_tree
+    } else {
+        serde_json::from_str
+    };
+    let whole = read(raw.get()).unwrap_or_else(|_| Value::from(raw.get()));
     Some(rest.iter().fold(&whole, |value, key| &value[key]).clone())
         .filter(|value| !value.is_null())
 }
