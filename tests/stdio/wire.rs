@@ -277,3 +277,15 @@ fn a_cancelled_call_stops_and_is_never_answered() {
         assert_eq!(server.finish().1, [] as [Value; 0]);
     }
 }
+
+#[test]
+fn a_call_that_reuses_an_answered_id_can_be_cancelled() {
+    let mut server = start(&[("GRACE_MS", 50)]);
+    let task = json!({"name": "wait_as_task", "_meta": stateless()});
+    server.send(request(1, "tools/call", task));
+    assert_eq!(server.receive()["result"]["resultType"], "task");
+    let call = json!({"name": "wait", "_meta": stateless()});
+    server.send(request(1, "tools/call", call));
+    server.send(cancel(1));
+    assert_eq!(server.finish().1, [] as [Value; 0]);
+}

@@ -9,8 +9,8 @@ use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 use std::sync::Mutex;
 
-/// A hash of session and request id. A call that no id can cancel, because it has no session or
-/// its client has reused the id, gets any free place.
+/// A hash of session and request id. A call that has no session, or whose client has reused
+/// the id, gets any free place.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Place(u64);
 
@@ -75,13 +75,20 @@ impl InFlight {
 
     /// False if no such call runs here.
     pub(super) fn cancel(&self, session: &str, id: &str) -> bool {
-        let found = lock(&self.0)
-            .calls
-            .get(&Place::of(session, id))
-            .map(|(context, _)| context.clone());
-        let found = found.filter(|context| {
-            context.0.origin.session.as_deref() == Some(session) && *context.0.id == *id
-        });
+        let is_meant = |context: &&Context| {
+            *context.0.id == *id
+                && context.0.origin.session.as_deref() == Some(session)
+                && !context.is_closed()
+        };
+        let table = lock(&self.0);
+        // A task, or work that outlasts its answer, may hold the place of a call that reuses its id.
+        let candidates = table.calls.get(&Place::of(session, id)).into_iter();
+        let found = candidates
+            .chain(table.calls.values())
+            .map(|(context, _)| context)
+            .find(is_meant)
+            .cloned();
+        drop(table);
         found.inspect(|context| context.abort(None)).is_some()
     }
 
