@@ -265,3 +265,17 @@ fn the_command_line_holds_every_scope() {
         "{output:?}"
     );
 }
+
+#[tokio::test]
+async fn a_task_needs_its_tools_scopes_at_each_request() {
+    let server = guarded_server().await;
+    let strong = server.peer().with_token("user:ada:read");
+    let weak = strong.with_token("user:ada");
+    let id = strong.start_task("export", json!({})).await;
+    for method in ["tasks/get", "tasks/update", "tasks/cancel"] {
+        let refused = weak.request(method, json!({"taskId": id})).await;
+        assert_eq!(refused.status, 403, "{method}");
+        assert!(refused.challenge().contains(r#"scope="read""#));
+    }
+    strong.task_becomes(&id, "input_required").await;
+}

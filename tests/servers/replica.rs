@@ -147,6 +147,13 @@ mod scoped {
         "erased"
     }
 
+    /// Asks a question from inside a task that needs a scope.
+    #[mcp_tool(task, scopes("read"))]
+    async fn export(ask: Ask<'_>) -> Result<()> {
+        ask.confirm("sure", "Export it all?").await?;
+        Ok(())
+    }
+
     /// A fixed resource.
     #[mcp_resource("vault://code", scopes("read"))]
     fn code() -> &'static str {

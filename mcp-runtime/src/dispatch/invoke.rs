@@ -16,6 +16,7 @@ use crate::schema::{Source, nearest};
 use crate::util::excerpt;
 use serde_json::json;
 use serde_json::value::to_raw_value;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 /// Far above what any host sends; it bounds the work of matching templates.
@@ -25,12 +26,15 @@ pub(super) fn check_scopes(component: &Component, caller: Option<&Caller>) -> Re
     if component.admits(caller) {
         return Ok(());
     }
-    let scopes = &component.definition.scopes;
+    Err(forbidden(&component.definition.scopes))
+}
+
+pub(super) fn forbidden(scopes: &[Cow<'static, str>]) -> RpcError {
     let message = format!(
         "The caller lacks a scope that this needs: {}.",
         scopes.join(" ")
     );
-    Err(RpcError::new(code::FORBIDDEN, message).with(json!({"requiredScopes": scopes})))
+    RpcError::new(code::FORBIDDEN, message).with(json!({"requiredScopes": scopes}))
 }
 
 impl Routed<'_> {

@@ -10,6 +10,7 @@ use super::Core;
 use super::answer::Answer;
 use super::connection::{Routed, Step};
 use super::events::{Event, HEARTBEAT};
+use super::invoke::forbidden;
 use crate::backplane::Table;
 use crate::context::Context;
 use crate::protocol::{Capability, RpcError};
@@ -88,10 +89,14 @@ impl Core {
         mut edit: impl FnMut(&mut Record) -> bool,
     ) -> Result<Record, RpcError> {
         let is_own = |record: &Record| record.owner == context.subject();
-        self.edit_task(id, |record| is_own(record) && edit(record))
-            .await?
-            .filter(is_own)
-            .ok_or_else(unknown_task)
+        let has_scope = |scope: &str| context.caller().is_some_and(|it| it.has_scope(scope));
+        let has_scopes = |record: &Record| record.scopes.iter().all(|scope| has_scope(scope));
+        let edit = |record: &mut Record| is_own(record) && has_scopes(record) && edit(record);
+        match self.edit_task(id, edit).await?.filter(is_own) {
+            Some(record) if has_scopes(&record) => Ok(record),
+            Some(record) => Err(forbidden(&record.scopes)),
+            None => Err(unknown_task()),
+        }
     }
 
     /// A lease also lapses while Redis is down, so a replica gets time to renew it.

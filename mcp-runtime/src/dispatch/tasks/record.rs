@@ -8,6 +8,7 @@ use crate::util::{millis, now};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+use std::borrow::Cow;
 use std::time::{Duration, SystemTime};
 
 /// Users keep these records across upgrades: a change to [`Record`] needs a new number, and a way
@@ -30,6 +31,9 @@ pub(super) enum Status {
 pub(super) struct Record {
     version: u32,
     pub(super) owner: String,
+    /// Those of its tool.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) scopes: Vec<Cow<'static, str>>,
     /// The replica that runs it.
     pub(super) replica: String,
     created: u64,
@@ -53,11 +57,12 @@ pub(super) fn lost(why: &str) -> RpcError {
 }
 
 impl Record {
-    pub(super) fn new(owner: &str, core: &Core) -> Self {
+    pub(super) fn new(owner: &str, scopes: &[Cow<'static, str>], core: &Core) -> Self {
         let created = now();
         Self {
             version: FORMAT,
             owner: owner.to_owned(),
+            scopes: scopes.to_vec(),
             replica: core.replica.clone(),
             created,
             updated: created,

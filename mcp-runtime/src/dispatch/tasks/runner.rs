@@ -83,7 +83,11 @@ pub(in crate::dispatch) async fn start(
     open: oneshot::Sender<()>,
 ) -> Result<Answer, RpcError> {
     let (core, id) = (&ticket.core, random_id());
-    let record = Record::new(ticket.context.subject(), core);
+    let record = Record::new(
+        ticket.context.subject(),
+        &target.component.definition.scopes,
+        core,
+    );
     core.store(Table::Tasks, &id, None, &record, core.limits().task_ttl)
         .await?;
     let answer = Answer::Interim("\"task\"", json::to_object(|task| record.write(&id, task)));
