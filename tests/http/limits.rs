@@ -169,3 +169,9 @@ fn calls_past_the_limit_are_refused_until_a_client_hangs_up() {
     drop(held.0);
     eventually(|| client.echo().send().json()["result"].is_object());
 }
+
+#[test]
+fn the_read_time_out_may_be_endless() {
+    let server = Fixture::with_env("READ_MS", u64::MAX);
+    assert_eq!(server.stateless().echo().send().text(), "hello");
+}

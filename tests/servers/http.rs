@@ -171,7 +171,10 @@ fn main() -> ExitCode {
     let limits = Limits {
         calls: setting("CALLS").map_or(usual.calls, |calls| calls as usize),
         message_bytes: setting("MESSAGE_BYTES").map_or(usual.message_bytes, |bytes| bytes as usize),
-        read_timeout: setting("READ_MS").map_or(usual.read_timeout, Duration::from_millis),
+        read_timeout: match setting("READ_MS") {
+            Some(u64::MAX) => Duration::MAX,
+            ms => ms.map_or(usual.read_timeout, Duration::from_millis),
+        },
         drain_timeout: setting("DRAIN_MS").map_or(usual.drain_timeout, Duration::from_millis),
         ..usual
     };

@@ -19,6 +19,8 @@ use tokio::time::{sleep, timeout};
 
 const MAX_LOOPS: usize = 16;
 const MAX_HEAD_BYTES: usize = 64 << 10;
+/// hyper panics at a time-out that overflows the clock, as `Duration::MAX` does.
+const FOR_EVER: Duration = Duration::from_secs(365 * 24 * 3600);
 /// How long a client whose request was refused unread may go on sending it.
 const LINGER: Duration = Duration::from_secs(5);
 /// When stopping: for requests that are on their way in, and then for answers on their way out.
@@ -151,7 +153,7 @@ async fn converse(stream: &mut TcpStream, service: HttpService) -> hyper::Result
     let core = &service.shared.core;
     let connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(core.limits().read_timeout)
+        .header_read_timeout(core.limits().read_timeout.min(FOR_EVER))
         .max_header_size(MAX_HEAD_BYTES)
         .serve_connection(
             TokioIo::new(stream),
