@@ -1,8 +1,12 @@
 //! Who is making a request.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use serde_json::Value;
+
+/// How far our clock may differ from that of whoever issues tokens.
+pub(crate) const CLOCK_SKEW: Duration = Duration::from_secs(30);
 
 /// An authenticated caller: who they are, and what they may use.
 ///
@@ -69,5 +73,14 @@ impl Caller {
     /// Every claim of a JWT, or what a verifier attached; otherwise null.
     pub fn claims(&self) -> &Value {
         &self.claims
+    }
+
+    /// Until the claim `exp` is past, allowing for the difference between clocks.
+    pub(crate) fn time_left(&self) -> Duration {
+        let Some(expiry) = self.claims["exp"].as_f64() else {
+            return Duration::MAX;
+        };
+        let left = expiry + CLOCK_SKEW.as_secs_f64() - crate::util::now() as f64 / 1000.0;
+        Duration::try_from_secs_f64(left.max(0.0)).unwrap_or(Duration::MAX)
     }
 }

@@ -5,7 +5,6 @@ use crate::error::{Error, Result};
 use crate::handler::output::{Outcome, Output};
 use crate::protocol::to_map;
 use crate::util::{BoxFuture, lock};
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock};
@@ -39,7 +38,7 @@ pub trait Middleware: Send + Sync + 'static {
 pub struct Request {
     pub(crate) method: &'static str,
     pub(crate) name: String,
-    pub(crate) supplied: Vec<(String, Box<RawValue>)>,
+    pub(crate) supplied: Vec<(String, String)>,
     /// Built only if it is asked for, since a tree takes far more room than its text.
     pub(crate) arguments: OnceLock<Map<String, Value>>,
     pub(crate) context: Context,
@@ -58,10 +57,7 @@ impl Request {
 
     /// The arguments, or a template's variables, as the client sent them: before any repair.
     pub fn arguments(&self) -> &Map<String, Value> {
-        self.arguments.get_or_init(|| {
-            let members = self.supplied.iter().map(|(key, raw)| (key.into(), &**raw));
-            to_map(&members.collect::<Vec<_>>())
-        })
+        self.arguments.get_or_init(|| to_map(&self.supplied))
     }
 
     /// Who is calling, and the line back to them.

@@ -154,7 +154,7 @@ async fn what_is_uncertain_is_refused() {
         (
             "peers",
             "[{\"address\":\"::1\"}, {\"address\":\"x\"}]",
-            "`v[1].address`: invalid IP address",
+            "`v[1].address`: invalid IP address syntax; expected a string in the format `ip`",
         ),
     ];
     host().await.refuses(&cases).await;

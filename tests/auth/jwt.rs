@@ -246,6 +246,21 @@ async fn a_cached_token_still_expires() {
 }
 
 #[tokio::test]
+async fn notifications_end_with_their_token() {
+    let (issuer, server) = start().await;
+    let modern = server
+        .peer()
+        .with_token(&token(&issuer, json!({"exp": now() - 22})));
+    let old = modern.initialize().await;
+    let (listen, mut get) = (
+        modern.watch(&["board://news"]).await,
+        old.watch(&["board://news"]).await,
+    );
+    assert_eq!(listen.result().await["resultType"], "complete");
+    assert_eq!(get.data().await, None);
+}
+
+#[tokio::test]
 async fn scopes_are_read_in_every_common_spelling() {
     let (issuer, server) = start().await;
     for (changes, expected) in [

@@ -68,6 +68,25 @@ fn a_large_message_goes_there_and_back() {
     assert!(server.run("echo", json!({"text": text})) == text);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_client_that_never_reads_its_answer_is_dropped() {
+    let server = Fixture::with_env("WRITE_MS", 500);
+    let descriptors = || {
+        std::fs::read_dir(format!("/proc/{}/fd", server.child.id()))
+            .unwrap()
+            .count()
+    };
+    let mut unread = server
+        .stateless()
+        .call("echo", json!({"text": "x".repeat(16 << 20)}))
+        .begin();
+    assert!(unread.line().contains("200"));
+    let while_open = descriptors();
+    eventually(|| descriptors() < while_open);
+    server.assert_serving();
+}
+
 #[test]
 fn oversized_headers_are_431() {
     let server = Fixture::start();

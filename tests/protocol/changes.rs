@@ -190,3 +190,21 @@ async fn subscriptions_are_bounded() {
         "2 subscriptions",
     );
 }
+
+#[tokio::test]
+async fn a_server_declares_what_it_may_come_to_have() {
+    let plain = || Server::new("changes").resource(pay);
+    let held = plain();
+    let _handle = held.handle();
+    let limit = mcp_runtime::middleware::RateLimit::new(1, Duration::ZERO);
+    let everything = ["completions", "logging", "prompts", "resources", "tools"];
+    for (server, expected) in [
+        (plain(), &["resources"][..]),
+        (plain().middleware(limit), &["logging", "resources"]),
+        (plain().tool(touch), &everything),
+        (held, &everything),
+    ] {
+        let (client, _) = connect(server, V2025_11_25).await;
+        assert_eq!(keys(&client.server_info()["capabilities"]), expected);
+    }
+}

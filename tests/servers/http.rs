@@ -175,6 +175,7 @@ fn main() -> ExitCode {
             Some(u64::MAX) => Duration::MAX,
             ms => ms.map_or(usual.read_timeout, Duration::from_millis),
         },
+        write_timeout: setting("WRITE_MS").map_or(usual.write_timeout, Duration::from_millis),
         drain_timeout: setting("DRAIN_MS").map_or(usual.drain_timeout, Duration::from_millis),
         ..usual
     };

@@ -63,6 +63,27 @@ fn a_message_that_is_too_large_is_refused_by_its_id_when_that_comes_last() {
 }
 
 #[test]
+fn a_message_that_is_too_large_is_refused_once_wherever_a_read_ends() {
+    let mut server = start(&[("MESSAGE_BYTES", 1_000)]);
+    for tail in [r#","id":1234}"#, r#","id":"a"}"#] {
+        let line = format!(r#"{{{ECHO},"jsonrpc":"2.0"{tail}"#);
+        let id = &line.parse::<Value>().unwrap()["id"];
+        for held_back in 0..tail.len() {
+            // The refusal comes at 1,002 bytes, which shows that the read ended there.
+            let line = padded(&line, 1_002 + held_back) + "\n";
+            server.write(&line[..1_002]);
+            let mut answer = server.receive();
+            server.write(&line[1_002..]);
+            if answer["id"].is_null() {
+                answer = server.receive();
+            }
+            assert_error(&answer, id.clone(), -32600, "1000 bytes");
+            assert_alive(&mut server);
+        }
+    }
+}
+
+#[test]
 fn an_endless_line_is_refused_before_it_ends_and_is_not_kept() {
     let mut server = start(&[("MESSAGE_BYTES", 1 << 20)]);
     let chunk = vec![b'x'; 2 << 20];

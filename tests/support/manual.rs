@@ -10,6 +10,7 @@ macro_rules! pages {
 
 pages! {
     readme: "README.md",
+    protocol: "docs/protocol.md",
     arguments: "docs/arguments.md",
     asking_the_client: "docs/asking-the-client.md",
     #[cfg(feature = "manual")]

@@ -11,14 +11,13 @@ use serde_json::Value;
 
 use super::issuer::{Issuer, Key};
 use super::verifier::{AuthError, Check, Verdict};
-use crate::caller::Caller;
+use crate::caller::{CLOCK_SKEW, Caller};
 
 /// Forged tokens cannot make us call the issuer more often than this.
 const REFETCH_PAUSE: Duration = Duration::from_secs(5);
 const KEYS_FRESH_FOR: Duration = Duration::from_secs(10 * 60);
 /// How long old keys serve while the issuer cannot be reached.
 const KEYS_USABLE_FOR: Duration = Duration::from_secs(60 * 60);
-const CLOCK_SKEW_SECONDS: u64 = 30;
 const MAX_REMEMBERED_TOKEN_BYTES: usize = 8 << 20;
 
 pub(super) struct Jwt {
@@ -37,7 +36,7 @@ impl Jwt {
             let _ = aws_lc::DEFAULT_PROVIDER.install_default();
         }
         let mut rules = Validation {
-            leeway: CLOCK_SKEW_SECONDS,
+            leeway: CLOCK_SKEW.as_secs(),
             validate_nbf: true,
             ..Validation::default()
         };

@@ -59,6 +59,9 @@ fn named_type(name: &str, schema: &Value) -> String {
             values => format!("{{string: {values}}}"),
         },
         ("object", fields, _) => format!("{{{}}}", comma_list(fields, declaration)),
+        ("string", ..) => schema["format"]
+            .as_str()
+            .map_or_else(|| name.to_owned(), |format| format!("string ({format})")),
         ("integer" | "number", ..) => match (schema.get("minimum"), schema.get("maximum")) {
             (Some(low), Some(high)) => format!("{name} {low}..={high}"),
             (Some(low), None) => format!("{name} {low}.."),

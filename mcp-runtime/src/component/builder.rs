@@ -61,7 +61,7 @@ fn read_json(input: &mut Input<'_>) -> Result<Value> {
     let members = input
         .supplied
         .iter()
-        .map(|(key, raw)| Ok((key.to_string(), serde_json::from_str(raw.get())?)));
+        .map(|(key, raw)| Ok((key.to_string(), serde_json::from_str(raw)?)));
     let object = members
         .collect::<serde_json::Result<_>>()
         .map_err(|error| Failure::Arguments(error.to_string()))?;

@@ -3,10 +3,7 @@
 use super::{Call, Connection};
 use crate::protocol::{self, Incoming, Outlet, Reply, RpcError};
 use crate::util::lock;
-use serde_json::value::RawValue;
 use std::sync::{Arc, Mutex};
-
-const MAX_MESSAGES: usize = 1_000;
 
 /// Gathers the answers of a batch into one array.
 struct Gatherer {
@@ -21,7 +18,7 @@ struct State {
     outstanding: usize,
 }
 
-pub(super) fn handle(connection: &Connection, messages: &[&RawValue]) -> Option<Call> {
+pub(super) fn handle(connection: &Connection, messages: &[&str]) -> Option<Call> {
     if !connection
         .session
         .as_ref()
@@ -29,12 +26,6 @@ pub(super) fn handle(connection: &Connection, messages: &[&RawValue]) -> Option<
     {
         let message = "Only protocol version 2025-03-26 has batches: send each message by itself.";
         return connection.refuse(None, &RpcError::invalid_request(message));
-    }
-    if messages.len() > MAX_MESSAGES {
-        return connection.refuse(
-            None,
-            &RpcError::invalid_request(format!("A batch may hold {MAX_MESSAGES} messages.")),
-        );
     }
     // One is outstanding until all have been handed out.
     let state = Mutex::new(State {
@@ -51,14 +42,13 @@ pub(super) fn handle(connection: &Connection, messages: &[&RawValue]) -> Option<
         ..connection.clone()
     };
     for message in messages {
-        let message =
-            match protocol::parse(message.get().as_bytes(), connection.core.limits().nesting) {
-                Incoming::Batch(_) => Incoming::Invalid {
-                    id: None,
-                    error: RpcError::invalid_request("Batches do not nest."),
-                },
-                message => message,
-            };
+        let message = match protocol::parse(message.as_bytes(), connection.core.limits().nesting) {
+            Incoming::Batch(_) => Incoming::Invalid {
+                id: None,
+                error: RpcError::invalid_request("Batches do not nest."),
+            },
+            message => message,
+        };
         if let Incoming::Request(_) | Incoming::Invalid { .. } = message {
             lock(&gatherer.state).outstanding += 1;
         }

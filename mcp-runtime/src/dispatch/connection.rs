@@ -129,7 +129,7 @@ impl Connection {
             }
             Incoming::Response { id, outcome } => {
                 let (Ok(json) | Err(json)) = outcome;
-                let outcome = match protocol::read_tree::<serde_json::Value>(json.get()) {
+                let outcome = match protocol::read_tree::<serde_json::Value>(json) {
                     Ok(result) if outcome.is_ok() => Ok(result),
                     Ok(error) => Err(error["message"].as_str().unwrap_or("it failed.").to_owned()),
                     Err(unreadable) => Err(format!("{unreadable}.")),

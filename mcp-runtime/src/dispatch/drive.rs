@@ -170,16 +170,8 @@ fn canonical(supplied: &[Member<'_>]) -> String {
             _ => value.is_f64() && value.as_f64().is_some_and(|it| it.abs() >= 2f64.powi(53)),
         }
     }
-    let mut exact: BTreeMap<_, _> = supplied
-        .iter()
-        .map(|(key, raw)| (&**key, raw.get()))
-        .collect();
-    if supplied
-        .iter()
-        .map(|(_, raw)| raw.get().len())
-        .sum::<usize>()
-        > MAX_CANONICAL_BYTES
-    {
+    let mut exact: BTreeMap<_, _> = supplied.iter().map(|(key, raw)| (&**key, *raw)).collect();
+    if supplied.iter().map(|(_, raw)| raw.len()).sum::<usize>() > MAX_CANONICAL_BYTES {
         return format!("{exact:?}");
     }
     let mut arguments = Value::Object(to_map(supplied));

@@ -56,9 +56,14 @@ impl Routed<'_> {
     fn describe(&self, result: &mut Object<'_>, revision: Revision) {
         let catalog = self.core.options.handle.catalog();
         let any = |test: fn(&Component) -> bool| catalog.all().any(|component| test(component));
+        let needs = |need| {
+            catalog
+                .all()
+                .any(|it| it.definition.signature.needs.contains(&need))
+        };
         // A host never asks for a kind that was not declared, and a handle can add any kind later.
-        let can_grow = self.core.options.is_handle_taken.load(Ordering::Relaxed)
-            || any(|component| component.definition.signature.needs.contains(&Need::Handle));
+        let can_grow =
+            self.core.options.is_handle_taken.load(Ordering::Relaxed) || needs(Need::Handle);
         let has = |shelf| can_grow || !catalog.shelf(shelf).is_empty();
         let extensions = [
             (
@@ -85,18 +90,12 @@ impl Routed<'_> {
                 ),
                 (
                     "completions",
-                    revision.declares_completions() && any(Component::can_complete),
+                    revision.declares_completions() && (can_grow || any(Component::can_complete)),
                     "{}",
                 ),
                 (
                     "logging",
-                    any(|component| {
-                        component
-                            .definition
-                            .signature
-                            .needs
-                            .contains(&Need::Context)
-                    }),
+                    can_grow || needs(Need::Context) || !self.core.options.middleware.is_empty(),
                     "{}",
                 ),
             ];

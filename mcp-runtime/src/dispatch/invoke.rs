@@ -15,7 +15,6 @@ use crate::protocol::{Member, RpcError, code};
 use crate::schema::{Source, nearest};
 use crate::util::excerpt;
 use serde_json::json;
-use serde_json::value::to_raw_value;
 use std::borrow::Cow;
 use std::sync::Arc;
 
@@ -60,7 +59,7 @@ impl Routed<'_> {
             found.ok_or_else(|| RpcError::not_found(&uri, self.context.revision()))?;
         let values: Vec<_> = variables
             .iter()
-            .filter_map(|(name, value)| Some((name, to_raw_value(value).ok()?)))
+            .filter_map(|(name, value)| Some((name, serde_json::to_string(value).ok()?)))
             .collect();
         let members: Vec<Member<'_>> = values
             .iter()

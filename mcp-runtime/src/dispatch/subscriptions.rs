@@ -112,7 +112,7 @@ impl Core {
         found.map_or(Ok(()), |(resource, _)| check_scopes(&resource, caller))
     }
 
-    /// Moves changes from `inbox` to `outlet` until the server closes.
+    /// Moves changes from `inbox` to `outlet` until the server closes or the caller's token expires.
     pub(super) async fn pump(
         &self,
         inbox: &Inbox,
@@ -147,6 +147,7 @@ impl Core {
             biased;
             () = forever => {}
             () = self.until_closing() => {}
+            () = tokio::time::sleep(caller.map_or(Duration::MAX, Caller::time_left)) => {}
         }
     }
 }

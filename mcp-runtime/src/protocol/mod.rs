@@ -5,18 +5,18 @@ mod content;
 mod envelope;
 mod meta;
 mod outgoing;
+mod params;
 mod revision;
 mod rpc_error;
 
 pub use client::{Capability, ClientInfo};
 pub use content::{Audio, Content, Image, Message, ResourceContents, ResourceLink, Role};
 pub(crate) use content::{write_blob, write_icons, write_text};
-pub(crate) use envelope::{
-    Incoming, Member, Params, Request, id_in_head, id_in_tail, is_id, parse, read_tree, to_map,
-};
+pub(crate) use envelope::{Incoming, Request, id_in_head, id_in_tail, is_id, parse};
 pub use meta::LogLevel;
 pub(crate) use meta::Meta;
 pub(crate) use outgoing::{Outlet, Reply, notification, request};
+pub(crate) use params::{Member, Params, read_tree, to_map};
 pub use revision::Revision;
 pub use rpc_error::RpcError;
 pub(crate) use rpc_error::code;

@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use serde::de::DeserializeOwned;
-use serde_json::value::RawValue;
 
 use super::aliases::Sink;
 use super::decode::{decode, receive};
@@ -21,7 +20,7 @@ pub(crate) enum Source {
 /// What a client sent for a function's parameters, and what is wrong with it so far.
 pub(crate) struct Arguments<'a> {
     parameters: &'a Parameters,
-    supplied: &'a [(Cow<'a, str>, &'a RawValue)],
+    supplied: &'a [(Cow<'a, str>, &'a str)],
     source: Source,
     problems: Problems,
 }
@@ -29,7 +28,7 @@ pub(crate) struct Arguments<'a> {
 impl Parameters {
     pub(crate) fn bind<'a>(
         &'a self,
-        supplied: &'a [(Cow<'a, str>, &'a RawValue)],
+        supplied: &'a [(Cow<'a, str>, &'a str)],
         source: Source,
     ) -> Arguments<'a> {
         Arguments {
@@ -91,8 +90,7 @@ impl<'a> Arguments<'a> {
             .supplied
             .iter()
             .find(|(name, _)| name == parameter.name())?
-            .1
-            .get();
+            .1;
         let is_blank =
             || self.source == Source::Text && json == r#""""# && !parameter.rules().root.is_text();
         (parameter.is_required() || !(json == "null" || is_blank())).then_some(json)

@@ -6,9 +6,9 @@ use serde::de::DeserializeOwned;
 
 use super::aliases::{Aliases, Sink};
 use super::check::{Policy, Verdict, check};
-use super::cursor::{Cursor, Kind};
 use super::problems::{Path, Problems};
 use super::rule::{Rule, Rules, TextRule};
+use crate::json::cursor::{Cursor, Kind};
 
 fn deserialize<T: DeserializeOwned>(json: &str) -> serde_json::Result<T> {
     let mut deserializer = serde_json::Deserializer::from_str(json);

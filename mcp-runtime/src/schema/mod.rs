@@ -8,7 +8,6 @@ mod arguments;
 mod check;
 mod compile;
 mod constraints;
-mod cursor;
 mod decode;
 mod finite;
 mod form;

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Checker;
-use crate::schema::cursor::{Cursor, Kind, unquote};
+use crate::json::cursor::{Cursor, Kind, unquote};
 use crate::schema::number::{Number, whole};
 use crate::schema::problems::Path;
 use crate::schema::rule::{ListRule, Rule};

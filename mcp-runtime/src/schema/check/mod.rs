@@ -12,10 +12,10 @@ use serde_json::Value;
 
 use self::union::Trial;
 use super::aliases::Aliases;
-use super::cursor::{Cursor, Kind, unquote};
 use super::number::{Number, is_plain_integer, whole};
 use super::problems::{Path, Problems, excerpt};
 use super::rule::{NumberRule, Rule, Rules};
+use crate::json::cursor::{Cursor, Kind, unquote};
 
 /// JSON inside a string escaped the limit on the message's nesting, so it has its own.
 const MAX_EMBEDDED_DEPTH: usize = 64;

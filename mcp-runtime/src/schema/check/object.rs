@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::{Checker, Faults};
-use crate::schema::cursor::{Cursor, Kind};
+use crate::json::cursor::{Cursor, Kind};
 use crate::schema::problems::{Path, unknown};
 use crate::schema::rule::{ObjectRule, Others, Rule, join};
 

@@ -5,7 +5,7 @@ use std::mem::take;
 use serde_json::Value;
 
 use super::{Checker, Faults, Policy, same_letters};
-use crate::schema::cursor::{Cursor, Kind, unquote};
+use crate::json::cursor::{Cursor, Kind, unquote};
 use crate::schema::problems::Path;
 use crate::schema::rule::Rule;
 

@@ -126,7 +126,7 @@ fn argument(request: &Request<'_>, path: &[String]) -> Option<Value> {
     } else {
         serde_json::from_str
     };
-    let whole = read(raw.get()).unwrap_or_else(|_| Value::from(raw.get()));
+    let whole = read(raw).unwrap_or_else(|_| Value::from(*raw));
     Some(rest.iter().fold(&whole, |value, key| &value[key]).clone())
         .filter(|value| !value.is_null())
 }

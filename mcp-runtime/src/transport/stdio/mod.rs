@@ -73,6 +73,7 @@ impl Server {
                 wire.clone(),
             ),
             wire: wire.clone(),
+            was_refused_by_id: false,
             _reading: reading,
         };
         relay::start(reader, core.runtime.clone())
@@ -100,6 +101,8 @@ struct Reader {
     lines: Lines,
     connection: Connection,
     wire: Arc<Wire>,
+    /// Whether the start of the last line that was too long held its id.
+    was_refused_by_id: bool,
     /// Dropped with the reader.
     _reading: oneshot::Sender<()>,
 }
@@ -130,7 +133,12 @@ impl Source for Reader {
                     None
                 }
                 Line::Whole(line) => connection.receive(line),
-                Line::TooLong(head) => refuse(protocol::id_in_head(head)),
+                Line::TooLong(head) => {
+                    let id = protocol::id_in_head(head);
+                    self.was_refused_by_id = id.is_some();
+                    refuse(id)
+                }
+                Line::EndOfTooLong(_) if self.was_refused_by_id => None,
                 Line::EndOfTooLong(tail) => {
                     protocol::id_in_tail(tail).and_then(|id| refuse(Some(id)))
                 }

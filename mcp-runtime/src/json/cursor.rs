@@ -1,4 +1,5 @@
-//! Steps through text that is known to be valid JSON.
+//! Steps through JSON text whose syntax has been checked. On any other text it gives nonsense, but
+//! it ends and does not panic.
 //!
 //! serde cannot do this job: it rounds a number before showing it, and cannot go back to try
 //! another branch of a union.
@@ -6,7 +7,7 @@
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Null,
     Bool,
     Number,
@@ -17,13 +18,13 @@ pub(super) enum Kind {
 
 /// Rests on the first byte of a token, never on white space.
 #[derive(Clone, Copy)]
-pub(super) struct Cursor<'a> {
-    pub(super) json: &'a str,
-    pub(super) at: usize,
+pub(crate) struct Cursor<'a> {
+    pub(crate) json: &'a str,
+    pub(crate) at: usize,
 }
 
 impl<'a> Cursor<'a> {
-    pub(super) fn new(json: &'a str) -> Self {
+    pub(crate) fn new(json: &'a str) -> Self {
         let mut cursor = Self { json, at: 0 };
         cursor.advance(0);
         cursor
@@ -40,7 +41,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    pub(super) fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> Kind {
         match self.byte() {
             Some(b'"') => Kind::Text,
             Some(b'[') => Kind::List,
@@ -52,12 +53,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps into an array or an object.
-    pub(super) fn enter(&mut self) {
+    pub(crate) fn enter(&mut self) {
         self.advance(1);
     }
 
     /// Steps to the next item or member, or else out of the array or object.
-    pub(super) fn has_next(&mut self) -> bool {
+    pub(crate) fn has_next(&mut self) -> bool {
         let byte = self.byte();
         if matches!(byte, Some(b',' | b']' | b'}')) {
             self.advance(1);
@@ -66,20 +67,23 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a member's name and steps to its value.
-    pub(super) fn key(&mut self) -> Cow<'a, str> {
+    pub(crate) fn key(&mut self) -> Cow<'a, str> {
         let start = self.at;
         let has_escapes = self.skip_string();
-        let token = &self.json[start..self.at];
+        let token = self.json.get(start..self.at).unwrap_or_default();
         self.advance(0);
         self.advance(1);
         match has_escapes {
             true => unquote(token).unwrap_or(token.into()),
-            false => token[1..token.len() - 1].into(),
+            false => token
+                .get(1..token.len().saturating_sub(1))
+                .unwrap_or_default()
+                .into(),
         }
     }
 
     /// The cursor at the value of this object's member `name`.
-    pub(super) fn member(mut self, name: &str) -> Option<Self> {
+    pub(crate) fn member(mut self, name: &str) -> Option<Self> {
         self.enter();
         while self.has_next() {
             if self.key() == name {
@@ -91,7 +95,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over one value and returns its text.
-    pub(super) fn value(&mut self) -> &'a str {
+    pub(crate) fn value(&mut self) -> &'a str {
         let start = self.at;
         match self.kind() {
             Kind::Text => _ = self.skip_string(),
@@ -111,12 +115,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// The text of the value here, without stepping over it.
-    pub(super) fn peek(mut self) -> &'a str {
+    pub(crate) fn peek(mut self) -> &'a str {
         self.value()
     }
 
     /// How deeply the value here nests.
-    pub(super) fn depth(mut self) -> usize {
+    pub(crate) fn depth(mut self) -> usize {
         match self.kind() {
             Kind::List | Kind::Object => self.skip_nested(),
             _ => 0,
@@ -138,11 +142,13 @@ impl<'a> Cursor<'a> {
         {
             self.at += offset + 1;
             if rest[offset] == b'"' {
-                break;
+                return has_escapes;
             }
             self.at += 1;
             has_escapes = true;
         }
+        // Never closed.
+        self.at = self.json.len();
         has_escapes
     }
 
@@ -169,7 +175,7 @@ impl<'a> Cursor<'a> {
 }
 
 /// What a string token says. `None` for another token, or for half a surrogate pair.
-pub(super) fn unquote(token: &str) -> Option<Cow<'_, str>> {
+pub(crate) fn unquote(token: &str) -> Option<Cow<'_, str>> {
     let inside = token.strip_prefix('"')?.strip_suffix('"')?;
     if inside.as_bytes().contains(&b'\\') {
         serde_json::from_str(token).ok().map(Cow::Owned)
