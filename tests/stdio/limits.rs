@@ -220,7 +220,7 @@ fn a_client_that_never_reads_is_not_read_from() {
 
 /// serde_json reads the string under this key as JSON, and counts its depth from zero again.
 #[test]
-fn nesting_cannot_hide_under_serde_jsons_private_key() {
+fn nesting_under_serde_jsons_private_key_does_not_overflow_the_stack() {
     let hidden = (0..200).fold("0".to_owned(), |inner, _| {
         let inner = inner.replace('\\', r"\u005c").replace('"', r"\u0022");
         let (open, close) = ("[".repeat(100), "]".repeat(100));
@@ -229,7 +229,7 @@ fn nesting_cannot_hide_under_serde_jsons_private_key() {
     let mut server = start(&[]);
     let params = json!({"protocolVersion": "2025-11-25", "capabilities": "@"});
     server.write(lines([request(7, "initialize", params)]).replace("\"@\"", &hidden));
-    assert_error(&server.receive(), (), -32700, "not JSON");
+    assert_eq!(server.receive()["result"]["protocolVersion"], "2025-11-25");
     assert_alive(&mut server);
 }
 

@@ -162,8 +162,8 @@ async fn converse(stream: &mut TcpStream, service: HttpService) -> hyper::Result
     let mut connection = pin!(connection);
     tokio::select! {
         biased;
-        outcome = &mut connection => return outcome,
         () = core.until_closing() => connection.as_mut().graceful_shutdown(),
+        outcome = &mut connection => return outcome,
     }
     connection.await
 }
