@@ -5,12 +5,13 @@ use super::answer::{Answer, Target};
 use super::in_flight::Place;
 use crate::component::Component;
 use crate::context::Context;
-use crate::handler::body::{Job, catch};
+use crate::handler::body::{Job, catch, poll_caught};
+use crate::handler::output::Outcome;
 use crate::protocol::{Reply, RpcError, code};
 use crate::util::BoxFuture;
 use std::future::poll_fn;
 use std::sync::Arc;
-use std::task::{Poll, Waker};
+use std::task::{self, Poll, Waker};
 use std::time::{Duration, Instant};
 use tracing::Span;
 
@@ -67,8 +68,58 @@ impl Drop for Ticket {
 
 pub(super) enum Work {
     Sync(Target, Job),
-    /// With the component, if the future is an author's.
-    Async(Option<Arc<Component>>, BoxFuture<Answer>),
+    Async(Polled),
+}
+
+pub(super) enum Polled {
+    /// A plain async function. Thousands may wait at once, so it is not wrapped in another future.
+    Function(Target, BoxFuture<Outcome>),
+    /// With the component, if an author's code is inside.
+    Other(Option<Arc<Component>>, BoxFuture<Answer>),
+}
+
+impl Polled {
+    fn component(&self) -> Option<&Component> {
+        match self {
+            Self::Function(Target { component, .. }, _) | Self::Other(Some(component), _) => {
+                Some(component)
+            }
+            Self::Other(None, _) => None,
+        }
+    }
+
+    fn poll(
+        &mut self,
+        ticket: &Ticket,
+        cx: &mut task::Context<'_>,
+        is_first: bool,
+    ) -> Poll<Answer> {
+        let _span = ticket.span.enter();
+        let started = is_first.then(Instant::now);
+        let poll = match self {
+            Self::Function(target, future) => poll_caught(future, cx).map(|outcome| {
+                ticket
+                    .core
+                    .settle(target.clone(), outcome, ticket.context.revision())
+            }),
+            Self::Other(_, future) => future.as_mut().poll(cx),
+        };
+        if let Some((component, started)) = self.component().zip(started) {
+            component.record_time(started.elapsed());
+        }
+        poll
+    }
+
+    fn spawn(mut self, ticket: Arc<Ticket>, mut is_first: bool) {
+        // Not an async block, which would be several times the size.
+        ticket.core.runtime.clone().spawn(poll_fn(move |cx| {
+            if ticket.context.poll_aborted(cx).is_ready() {
+                return Poll::Ready(());
+            }
+            self.poll(&ticket, cx, std::mem::take(&mut is_first))
+                .map(|answer| ticket.send(answer))
+        }));
+    }
 }
 
 pub(crate) struct Call {
@@ -93,10 +144,10 @@ impl Call {
     /// How long the same function kept its thread the last time.
     pub(crate) fn expected_time(&self) -> Duration {
         match &self.work {
-            Work::Sync(Target { component, .. }, _) | Work::Async(Some(component), _) => {
-                component.last_took()
-            }
-            Work::Async(None, _) => Duration::ZERO,
+            Work::Sync(target, _) => target.component.last_took(),
+            Work::Async(polled) => polled
+                .component()
+                .map_or(Duration::ZERO, Component::last_took),
         }
     }
 
@@ -107,22 +158,13 @@ impl Call {
         let answer = match work {
             _ if ticket.context.is_cancelled() => return None,
             Work::Sync(target, job) => ticket.run_sync(target, job),
-            Work::Async(component, mut future) => {
-                let mut cx = std::task::Context::from_waker(Waker::noop());
-                match ticket
-                    .span
-                    .in_scope(|| poll_timed(&mut future, component.as_deref(), &mut cx))
-                {
-                    Poll::Ready(answer) => answer,
-                    Poll::Pending => {
-                        Self {
-                            ticket,
-                            work: Work::Async(None, future),
-                        }
-                        .spawn();
-                        return None;
-                    }
-                }
+            Work::Async(mut polled) => {
+                let cx = &mut task::Context::from_waker(Waker::noop());
+                let Poll::Ready(answer) = polled.poll(&ticket, cx, true) else {
+                    polled.spawn(ticket, false);
+                    return None;
+                };
+                answer
             }
         };
         Some(Finished(ticket, answer))
@@ -130,34 +172,16 @@ impl Call {
 
     /// Runs it elsewhere.
     pub(crate) fn spawn(self) {
-        let (runtime, ticket) = (self.ticket.core.runtime.clone(), self.ticket);
         match self.work {
-            work @ Work::Sync(..) => {
-                _ = runtime
-                    .spawn_blocking(|| Self { ticket, work }.attempt().map(Finished::deliver))
+            Work::Sync(..) => {
+                _ = self
+                    .ticket
+                    .core
+                    .runtime
+                    .clone()
+                    .spawn_blocking(|| self.attempt().map(Finished::deliver))
             }
-            Work::Async(mut component, mut future) => {
-                // Not an async block, which would be several times the size for each waiting call.
-                runtime.spawn(poll_fn(move |cx| {
-                    if ticket.context.poll_aborted(cx).is_ready() {
-                        return Poll::Ready(());
-                    }
-                    let _span = ticket.span.enter();
-                    poll_timed(&mut future, component.take().as_deref(), cx)
-                        .map(|answer| ticket.send(answer))
-                }));
-            }
+            Work::Async(polled) => polled.spawn(self.ticket, true),
         }
     }
-}
-
-fn poll_timed(
-    future: &mut BoxFuture<Answer>,
-    component: Option<&Component>,
-    cx: &mut std::task::Context<'_>,
-) -> Poll<Answer> {
-    let started = Instant::now();
-    let poll = future.as_mut().poll(cx);
-    component.inspect(|component| component.record_time(started.elapsed()));
-    poll
 }

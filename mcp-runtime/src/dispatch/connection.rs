@@ -1,7 +1,7 @@
 //! Routes each message of one client.
 
 use super::answer::Answer;
-use super::call::{Call, Ticket, Work};
+use super::call::{Call, Polled, Ticket, Work};
 use super::events::Event;
 use super::{Core, Session, batch, trace};
 use crate::caller::Caller;
@@ -52,10 +52,10 @@ impl Routed<'_> {
     {
         let ticket = self.ticket()?;
         let work = work(self.core.clone(), self.context.clone());
-        let work = Work::Async(
+        let work = Work::Async(Polled::Other(
             None,
             Box::pin(async { work.await.unwrap_or_else(Answer::Error) }),
-        );
+        ));
         Ok(Step::Later(Call { ticket, work }))
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the component that a request names, and decodes its arguments.
 
 use super::answer::Target;
-use super::call::{Call, Work};
+use super::call::{Call, Polled, Work};
 use super::connection::{Routed, Step};
 use super::drive::Drive;
 use crate::ask::Inquiry;
@@ -9,7 +9,7 @@ use crate::caller::Caller;
 use crate::catalog::Shelf;
 use crate::component::Component;
 use crate::error::{Error, Failure, Result};
-use crate::handler::body::{Body, catch, catch_async};
+use crate::handler::body::{Body, catch};
 use crate::handler::parameter::Input;
 use crate::protocol::{Member, RpcError, code};
 use crate::schema::{Source, nearest};
@@ -114,23 +114,14 @@ impl Routed<'_> {
             source,
             drive.as_ref().and_then(Drive::inquiry),
         );
-        let component = Some(target.component.clone());
-        let (core, revision) = (self.core, self.context.revision());
         let work = match (drive, body) {
             (None, Ok(Body::Sync(job))) => Work::Sync(target, job),
-            (None, Ok(Body::Async(future))) => {
-                let core = core.clone();
-                Work::Async(
-                    component,
-                    Box::pin(
-                        async move { core.settle(target, catch_async(future).await, revision) },
-                    ),
-                )
+            (None, Ok(Body::Async(future))) => Work::Async(Polled::Function(target, future)),
+            (drive, body) => {
+                let component = target.component.clone();
+                let driven = drive.unwrap_or_default().run(ticket.clone(), target, body);
+                Work::Async(Polled::Other(Some(component), Box::pin(driven)))
             }
-            (drive, body) => Work::Async(
-                component,
-                Box::pin(drive.unwrap_or_default().run(ticket.clone(), target, body)),
-            ),
         };
         Ok(Step::Later(Call { ticket, work }))
     }

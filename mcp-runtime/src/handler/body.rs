@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::util::BoxFuture;
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::task::Poll;
+use std::task::{Context, Poll};
 
 pub(crate) type Job<T = Outcome> = Box<dyn FnOnce() -> T + Send>;
 
@@ -24,10 +24,15 @@ pub(crate) fn catch<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
     catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|panic| Err(Error::from_panic(panic)))
 }
 
+pub(crate) fn poll_caught<T>(
+    work: &mut BoxFuture<Result<T>>,
+    cx: &mut Context<'_>,
+) -> Poll<Result<T>> {
+    catch(|| Ok(work.as_mut().poll(cx))).unwrap_or_else(|error| Poll::Ready(Err(error)))
+}
+
 pub(crate) fn catch_async<T>(mut work: BoxFuture<Result<T>>) -> impl Future<Output = Result<T>> {
-    poll_fn(move |cx| {
-        catch(|| Ok(work.as_mut().poll(cx))).unwrap_or_else(|error| Poll::Ready(Err(error)))
-    })
+    poll_fn(move |cx| poll_caught(&mut work, cx))
 }
 
 /// Runs `job` on a thread where it may block.

@@ -35,10 +35,16 @@ impl<'a> Cursor<'a> {
     }
 
     fn advance(&mut self, bytes: usize) {
-        self.at += bytes;
-        while self.byte().is_some_and(|byte| byte <= b' ') {
-            self.at += 1;
+        let mut at = self.at + bytes;
+        while self
+            .json
+            .as_bytes()
+            .get(at)
+            .is_some_and(|byte| *byte <= b' ')
+        {
+            at += 1;
         }
+        self.at = at;
     }
 
     pub(crate) fn kind(&self) -> Kind {
@@ -67,6 +73,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Reads a member's name and steps to its value.
+    #[inline]
     pub(crate) fn key(&mut self) -> Cow<'a, str> {
         let start = self.at;
         let has_escapes = self.skip_string();
@@ -128,50 +135,59 @@ impl<'a> Cursor<'a> {
     }
 
     /// Says whether the string had escapes.
+    #[inline]
     fn skip_string(&mut self) -> bool {
-        // Most strings end before a vectorised search would have started.
-        const SHORT: usize = 16;
-        let mut has_escapes = false;
-        self.at += 1;
-        while let Some(rest) = self.json.as_bytes().get(self.at..)
-            && let Some(offset) = rest
-                .iter()
-                .take(SHORT)
-                .position(|byte| matches!(byte, b'"' | b'\\'))
-                .or_else(|| memchr::memchr2(b'"', b'\\', rest))
-        {
-            self.at += offset + 1;
-            if rest[offset] == b'"' {
+        let (bytes, mut at, mut has_escapes) = (self.json.as_bytes(), self.at + 1, false);
+        while let Some(offset) = bytes.get(at..).and_then(find_quote_or_backslash) {
+            if bytes[at + offset] == b'"' {
+                self.at = at + offset + 1;
                 return has_escapes;
             }
-            self.at += 1;
-            has_escapes = true;
+            (at, has_escapes) = (at + offset + 2, true);
         }
         // Never closed.
-        self.at = self.json.len();
+        self.at = bytes.len();
         has_escapes
     }
 
     fn skip_nested(&mut self) -> usize {
-        let (mut depth, mut deepest) = (0, 0);
-        while let Some(byte) = self.byte() {
+        // A copy, which can live in registers.
+        let (mut cursor, mut depth, mut deepest) = (*self, 0, 0);
+        while let Some(byte) = cursor.byte() {
+            if byte == b'"' {
+                cursor.skip_string();
+                continue;
+            }
+            cursor.at += 1;
             match byte {
-                b'"' => {
-                    self.skip_string();
-                    continue;
-                }
-                b'[' | b'{' => depth += 1,
+                b'[' | b'{' => (depth, deepest) = (depth + 1, deepest.max(depth + 1)),
+                b']' | b'}' if depth == 1 => break,
                 b']' | b'}' => depth -= 1,
                 _ => {}
             }
-            self.at += 1;
-            deepest = deepest.max(depth);
-            if depth == 0 {
-                break;
-            }
         }
+        *self = cursor;
         deepest
     }
+}
+
+/// Most strings end before `memchr` would have started, so their first words are searched here.
+#[inline]
+fn find_quote_or_backslash(bytes: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::MAX / 255;
+    // The lowest byte of `word` that equals `byte` gets its high bit set, and none below it does.
+    let equal = |word: u64, byte: u8| {
+        let difference = word ^ (ONES * u64::from(byte));
+        difference.wrapping_sub(ONES) & !difference & (ONES << 7)
+    };
+    for (index, word) in bytes.as_chunks().0.iter().take(8).enumerate() {
+        let word = u64::from_le_bytes(*word);
+        let found = equal(word, b'"') | equal(word, b'\\');
+        if found != 0 {
+            return Some(index * 8 + found.trailing_zeros() as usize / 8);
+        }
+    }
+    memchr::memchr2(b'"', b'\\', bytes)
 }
 
 /// What a string token says. `None` for another token, or for half a surrogate pair.

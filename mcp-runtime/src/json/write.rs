@@ -39,7 +39,7 @@ impl Object<'_> {
     }
 
     /// Writes the key, and returns the buffer for its value.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn key(&mut self, key: &'static str) -> &mut Vec<u8> {
         self.separate();
         self.out.push(b'"');
