@@ -38,9 +38,7 @@ struct Tally(&'static str, Sender<(usize, Instant)>);
 impl Write for Tally {
     fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
         let right = String::from_utf8_lossy(bytes).matches(self.0).count();
-        self.1
-            .send((right, Instant::now()))
-            .map_err(std::io::Error::other)?;
+        self.1.send((right, Instant::now())).map_err(std::io::Error::other)?;
         Ok(bytes.len())
     }
 
@@ -59,21 +57,14 @@ async fn time(method: &str, mut params: Value, expected: &'static str, count: us
     let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
     let input = Cursor::new(format!("{request}\n").repeat(count));
     let schema = json!({"type": "object", "properties": {"query": {"type": "string"}}});
-    let filler = |index| {
-        Tool::new(format!("filler_{index}"), schema.clone(), |_, _| async {
-            Ok(())
-        })
-    };
+    let filler =
+        |index| Tool::new(format!("filler_{index}"), schema.clone(), |_, _| async { Ok(()) });
     let server = (0..100).map(filler).fold(server!("bench"), Server::tool);
     let (sender, writes) = channel();
     let started = Instant::now();
-    server
-        .serve_streams(input, Tally(expected, sender))
-        .await
-        .unwrap();
-    let (right, ended) = writes
-        .try_iter()
-        .fold((0, started), |(all, _), (right, at)| (all + right, at));
+    server.serve_streams(input, Tally(expected, sender)).await.unwrap();
+    let (right, ended) =
+        writes.try_iter().fold((0, started), |(all, _), (right, at)| (all + right, at));
     assert_eq!(right, count, "every answer is right");
     (ended - started).as_secs_f64() * 1e6 / count as f64
 }
@@ -83,48 +74,18 @@ async fn main() {
     let call =
         |name, arguments: Value| ("tools/call", json!({"name": name, "arguments": arguments}));
     let rows = [
-        (
-            "two integers",
-            call("add", json!({"a": 20, "b": 22})),
-            r#""42""#,
-            200_000,
-        ),
-        (
-            "two integers, async",
-            call("add_async", json!({"a": 20, "b": 22})),
-            r#""42""#,
-            200_000,
-        ),
-        (
-            "two integers, repaired",
-            call("add", json!({"a": "20", "b": 22.0})),
-            r#""42""#,
-            100_000,
-        ),
-        (
-            "a list of 104 tools",
-            ("tools/list", json!({})),
-            "cacheScope",
-            20_000,
-        ),
-        (
-            "1 kB of text",
-            call("measure", json!({"text": "x".repeat(1_000)})),
-            r#""1000""#,
-            100_000,
-        ),
+        ("two integers", call("add", json!({"a": 20, "b": 22})), r#""42""#, 200_000),
+        ("two integers, async", call("add_async", json!({"a": 20, "b": 22})), r#""42""#, 200_000),
+        ("two integers, repaired", call("add", json!({"a": "20", "b": 22.0})), r#""42""#, 100_000),
+        ("a list of 104 tools", ("tools/list", json!({})), "cacheScope", 20_000),
+        ("1 kB of text", call("measure", json!({"text": "x".repeat(1_000)})), r#""1000""#, 100_000),
         (
             "1 MB of text",
             call("measure", json!({"text": "x".repeat(1_000_000)})),
             r#""1000000""#,
             200,
         ),
-        (
-            "10,000 integers",
-            call("sum", json!({"numbers": vec![7; 10_000]})),
-            r#""70000""#,
-            1_000,
-        ),
+        ("10,000 integers", call("sum", json!({"numbers": vec![7; 10_000]})), r#""70000""#, 1_000),
     ];
     for (name, (method, params), expected, count) in rows {
         let mut rounds = Vec::new();

@@ -20,10 +20,7 @@ fn it_says_what_it_is() {
     assert_eq!(info["name"], "MyCommunication");
     assert!(info["description"].as_str().unwrap().contains("toy cipher"));
     let tools = &server.request("tools/list", json!({}))["result"]["tools"];
-    assert_eq!(
-        [&tools[0]["name"], &tools[1]["name"]],
-        ["decrypt", "encrypt"]
-    );
+    assert_eq!([&tools[0]["name"], &tools[1]["name"]], ["decrypt", "encrypt"]);
 }
 
 #[test]
@@ -38,10 +35,7 @@ fn it_moves_each_character_by_three() {
         ("\u{10fffc}\u{10fffd}\u{10ffff}", "\u{10ffff}\0\u{2}"),
     ] {
         assert_eq!(apply(&mut server, "encrypt", "clear_string", clear), secret);
-        assert_eq!(
-            apply(&mut server, "decrypt", "encrypted_string", secret),
-            clear
-        );
+        assert_eq!(apply(&mut server, "decrypt", "encrypted_string", secret), clear);
     }
 }
 

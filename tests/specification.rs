@@ -123,10 +123,7 @@ fn a_stateless_request_inherits_no_capability_from_its_connection() {
     for capabilities in [json!({}), json!({"elicitation": {"url": {}}})] {
         let error = call(capabilities)["error"].take();
         assert_eq!(error["code"], -32021);
-        assert_eq!(
-            error["data"]["requiredCapabilities"],
-            json!({"elicitation": {"form": {}}})
-        );
+        assert_eq!(error["data"]["requiredCapabilities"], json!({"elicitation": {"form": {}}}));
     }
 }
 
@@ -134,10 +131,7 @@ fn a_stateless_request_inherits_no_capability_from_its_connection() {
 async fn answers_that_nobody_asked_for_are_ignored() {
     let client = connect(V2026_07_28).await;
     let mut params = json!({"name": "consult"});
-    let mut asked = client
-        .request_once("tools/call", params.clone())
-        .await
-        .unwrap();
+    let mut asked = client.request_once("tools/call", params.clone()).await.unwrap();
     assert_eq!(asked.get("ttlMs"), None);
     params["requestState"] = asked["requestState"].take();
     params["inputResponses"] = json!({
@@ -153,8 +147,7 @@ async fn an_unknown_log_level_is_refused_in_both_eras() {
     let (old, new) = (connect(V2025_11_25).await, connect(V2026_07_28).await);
     let call = json!({"name": "talk", "_meta": {"io.modelcontextprotocol/logLevel": "loud"}});
     for refused in [
-        old.request("logging/setLevel", json!({"level": "loud"}))
-            .await,
+        old.request("logging/setLevel", json!({"level": "loud"})).await,
         new.request("tools/call", call).await,
     ] {
         assert_eq!(refused.unwrap_err().code, -32602);
@@ -164,13 +157,9 @@ async fn an_unknown_log_level_is_refused_in_both_eras() {
 
 #[tokio::test]
 async fn progress_needs_a_token_that_is_a_string_or_a_number() {
-    for (token, reports) in [
-        (json!("a"), 1),
-        (json!(0), 1),
-        (json!(null), 0),
-        (json!(true), 0),
-        (json!({}), 0),
-    ] {
+    for (token, reports) in
+        [(json!("a"), 1), (json!(0), 1), (json!(null), 0), (json!(true), 0), (json!({}), 0)]
+    {
         let client = connect(V2026_07_28).await;
         let params = json!({"name": "talk", "_meta": {"progressToken": token}});
         client.request_once("tools/call", params).await.unwrap();
@@ -219,11 +208,7 @@ fn a_subscription_ends_with_its_response_alone_or_in_silence_if_it_was_cancelled
     let [last] = server.finish().1.try_into().unwrap();
     let result = &last["result"];
     assert_eq!(
-        [
-            &last["id"],
-            &result["_meta"][SUBSCRIPTION_ID],
-            &result["resultType"]
-        ],
+        [&last["id"], &result["_meta"][SUBSCRIPTION_ID], &result["resultType"]],
         ["kept", "kept", "complete"]
     );
 }
@@ -242,10 +227,7 @@ fn the_reason_for_a_cancellation_is_logged_at_debug() {
 fn a_fractional_id_is_served_and_an_unreadable_one_is_null() {
     let mut server = fixture();
     server.send(json!({"jsonrpc": "2.0", "id": 1.5, "method": "ping"}));
-    assert_eq!(
-        server.receive(),
-        json!({"jsonrpc": "2.0", "id": 1.5, "result": {}})
-    );
+    assert_eq!(server.receive(), json!({"jsonrpc": "2.0", "id": 1.5, "result": {}}));
     server.write("{\n");
     assert_eq!(server.receive().get("id"), Some(&Value::Null));
 }
@@ -280,10 +262,7 @@ async fn an_app_is_offered_on_the_revisions_that_have_a_place_for_it() {
     for revision in Revision::ALL {
         let client = connect(revision).await;
         let extensions = &client.server_info()["capabilities"]["extensions"];
-        assert_eq!(
-            extensions["io.modelcontextprotocol/ui"].is_object(),
-            revision == V2026_07_28
-        );
+        assert_eq!(extensions["io.modelcontextprotocol/ui"].is_object(), revision == V2026_07_28);
         let tools = client.tools().await.unwrap();
         let tool = tools.iter().find(|tool| tool["name"] == "score").unwrap();
         assert_eq!(

@@ -27,19 +27,14 @@ fn test_audio_content() -> Audio {
 /// Return a whole resource.
 #[mcp_tool]
 fn test_embedded_resource() -> ResourceContents {
-    ResourceContents::text(
-        "test://embedded-resource",
-        "This is an embedded resource content.",
-    )
+    ResourceContents::text("test://embedded-resource", "This is an embedded resource content.")
 }
 
 /// Return a text, a picture and a resource.
 #[mcp_tool]
 fn test_multiple_content_types() -> Vec<Content> {
-    let data = ResourceContents::text(
-        "test://mixed-content-resource",
-        r#"{"test":"data","value":123}"#,
-    );
+    let data =
+        ResourceContents::text("test://mixed-content-resource", r#"{"test":"data","value":123}"#);
     vec![
         "Multiple content types test:".into(),
         Image::png(PIXEL).into(),
@@ -50,9 +45,7 @@ fn test_multiple_content_types() -> Vec<Content> {
 /// Always fail.
 #[mcp_tool]
 fn test_error_handling() -> Result<()> {
-    Err(Error::new(
-        "This tool intentionally returns an error for testing",
-    ))
+    Err(Error::new("This tool intentionally returns an error for testing"))
 }
 
 /// A text that never changes.
@@ -87,10 +80,7 @@ fn test_simple_prompt() -> &'static str {
 
 fn words_starting_with(partial: Partial) -> Vec<String> {
     let words = ["paris", "park", "party", "test"].into_iter();
-    words
-        .filter(|word| word.starts_with(&*partial))
-        .map(String::from)
-        .collect()
+    words.filter(|word| word.starts_with(&*partial)).map(String::from).collect()
 }
 
 /// A prompt that repeats its arguments.
@@ -113,10 +103,7 @@ fn test_prompt_with_embedded_resource(
     uri: &str,
 ) -> Vec<Message> {
     vec![
-        Message::user(ResourceContents::text(
-            uri,
-            "Embedded resource content for testing.",
-        )),
+        Message::user(ResourceContents::text(uri, "Embedded resource content for testing.")),
         Message::user("Please process the embedded resource above."),
     ]
 }
@@ -124,8 +111,5 @@ fn test_prompt_with_embedded_resource(
 /// A prompt that holds a picture.
 #[mcp_prompt]
 fn test_prompt_with_image() -> Vec<Message> {
-    vec![
-        Message::user(Image::png(PIXEL)),
-        Message::user("Please analyze the image above."),
-    ]
+    vec![Message::user(Image::png(PIXEL)), Message::user("Please analyze the image above.")]
 }

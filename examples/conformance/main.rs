@@ -10,7 +10,5 @@ mod tasks;
 use mcp_runtime::prelude::*;
 
 fn main() -> ExitCode {
-    server!("conformance")
-        .tool(protocol::json_schema_tool())
-        .run()
+    server!("conformance").tool(protocol::json_schema_tool()).run()
 }

@@ -10,11 +10,7 @@ const STEP: Duration = Duration::from_millis(50);
 /// Send three log messages.
 #[mcp_tool]
 async fn test_tool_with_logging(ctx: Context) -> &'static str {
-    for message in [
-        "Tool execution started",
-        "Tool processing data",
-        "Tool execution completed",
-    ] {
+    for message in ["Tool execution started", "Tool processing data", "Tool execution completed"] {
         ctx.log(LogLevel::Info, message);
         sleep(STEP).await;
     }
@@ -97,8 +93,6 @@ pub(crate) fn json_schema_tool() -> Tool {
         "else": {"required": ["email"]},
         "additionalProperties": false,
     });
-    Tool::new("json_schema_2020_12_tool", schema, |arguments, _| async {
-        Ok(arguments)
-    })
-    .description("Tool with JSON Schema 2020-12 features")
+    Tool::new("json_schema_2020_12_tool", schema, |arguments, _| async { Ok(arguments) })
+        .description("Tool with JSON Schema 2020-12 features")
 }

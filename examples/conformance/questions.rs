@@ -66,9 +66,7 @@ struct Background {
 /// Ask the client's model.
 #[mcp_tool]
 async fn test_sampling(prompt: &str, ask: Ask<'_>) -> Result<String> {
-    let answer = ask
-        .sample("answer", Sample::new(prompt).max_tokens(100))
-        .await?;
+    let answer = ask.sample("answer", Sample::new(prompt).max_tokens(100)).await?;
     Ok(format!("LLM response: {answer}"))
 }
 
@@ -109,12 +107,8 @@ async fn test_elicitation_sep1330_enums(ask: Ask<'_>) -> Result<String> {
             "titledMulti": {"type": "array", "items": {"anyOf": titled}},
         },
     });
-    let content = ask
-        .form_with_schema("choices", "Make your choices.", schema)
-        .await?;
-    Ok(format!(
-        "Elicitation completed: action=accept, content={content}"
-    ))
+    let content = ask.form_with_schema("choices", "Make your choices.", schema).await?;
+    Ok(format!("Elicitation completed: action=accept, content={content}"))
 }
 
 /// Greet the user by name.
@@ -135,21 +129,14 @@ async fn test_input_required_result_sampling(ask: Ask<'_>) -> Result<String> {
 /// List the client's folders.
 #[mcp_tool]
 async fn test_input_required_result_list_roots(ask: Ask<'_>) -> Result<String> {
-    let uris: Vec<_> = ask
-        .roots("client_roots")
-        .await?
-        .into_iter()
-        .map(|root| root.uri)
-        .collect();
+    let uris: Vec<_> = ask.roots("client_roots").await?.into_iter().map(|root| root.uri).collect();
     Ok(format!("Roots: {}", uris.join(", ")))
 }
 
 /// Carry a value from one round to the next.
 #[mcp_tool]
 async fn test_input_required_result_request_state(ask: Ask<'_>) -> Result<String> {
-    let state: String = ask
-        .once("state", async { Ok::<_, Error>("state-ok".into()) })
-        .await?;
+    let state: String = ask.once("state", async { Ok::<_, Error>("state-ok".into()) }).await?;
     let Approval { ok } = ask.form("confirm", "Please confirm").await?;
     Ok(format!("{state}: {ok}"))
 }
@@ -159,25 +146,17 @@ async fn test_input_required_result_request_state(ask: Ask<'_>) -> Result<String
 async fn test_input_required_result_multiple_inputs(ask: Ask<'_>) -> Result<String> {
     let (Name { name }, greeting, roots) = try_join!(
         ask.form("user_name", "What is your name?"),
-        ask.sample(
-            "greeting",
-            Sample::new("Generate a greeting").max_tokens(50)
-        ),
+        ask.sample("greeting", Sample::new("Generate a greeting").max_tokens(50)),
         ask.roots("client_roots"),
     )?;
-    Ok(format!(
-        "{greeting} {name}, you have {} roots.",
-        roots.len()
-    ))
+    Ok(format!("{greeting} {name}, you have {} roots.", roots.len()))
 }
 
 /// Ask one question after another.
 #[mcp_tool]
 async fn test_input_required_result_multi_round(ask: Ask<'_>) -> Result<String> {
     let Name { name } = ask.form("step1", "Step 1: What is your name?").await?;
-    let Color { color } = ask
-        .form("step2", "Step 2: What is your favorite color?")
-        .await?;
+    let Color { color } = ask.form("step2", "Step 2: What is your favorite color?").await?;
     Ok(format!("{name} likes {color}."))
 }
 
@@ -193,9 +172,7 @@ fn test_input_required_result_tampered_state(
 #[mcp_tool]
 async fn test_input_required_result_capabilities(ask: Ask<'_>, ctx: Context) -> Result<String> {
     Ok(if ctx.client().can(Capability::Forms) {
-        ask.form::<Name>("user_name", "What is your name?")
-            .await?
-            .name
+        ask.form::<Name>("user_name", "What is your name?").await?.name
     } else {
         ask.sample("invented_name", "Invent a name.").await?
     })

@@ -34,18 +34,15 @@ fn protocol_error_job() {
 /// Ask from inside a task. Nothing is deleted.
 #[mcp_tool(task)]
 async fn confirm_delete(filename: &str, ask: Ask<'_>) -> Result<String> {
-    ask.confirm("confirm", format!("Delete {filename}?"))
-        .await?;
+    ask.confirm("confirm", format!("Delete {filename}?")).await?;
     Ok(format!("Deleting {filename} was confirmed."))
 }
 
 /// Ask two questions at once from inside a task.
 #[mcp_tool(task)]
 async fn multi_input(ask: Ask<'_>) -> Result<String> {
-    let (Name { name }, _) = try_join!(
-        ask.form("name", "What is your name?"),
-        ask.confirm("confirm", "Go on?")
-    )?;
+    let (Name { name }, _) =
+        try_join!(ask.form("name", "What is your name?"), ask.confirm("confirm", "Go on?"))?;
     Ok(format!("Hello, {name}!"))
 }
 

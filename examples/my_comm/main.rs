@@ -8,10 +8,7 @@ fn encrypt(
     /// The text to encrypt.
     clear_string: &str,
 ) -> String {
-    clear_string
-        .chars()
-        .map(|letter| shift(letter, 3))
-        .collect()
+    clear_string.chars().map(|letter| shift(letter, 3)).collect()
 }
 
 /// Decrypt a text that `encrypt`, a toy cipher, has made.
@@ -20,10 +17,7 @@ fn decrypt(
     /// The text to decrypt.
     encrypted_string: &str,
 ) -> String {
-    encrypted_string
-        .chars()
-        .map(|letter| shift(letter, -3))
-        .collect()
+    encrypted_string.chars().map(|letter| shift(letter, -3)).collect()
 }
 
 /// Moves along the characters, stepping over the surrogates and wrapping at the ends.
@@ -33,16 +27,10 @@ fn shift(letter: char, by: i32) -> char {
     let code = letter as i32;
     let index = if code < GAP_START { code } else { code - GAP };
     let index = (index + by).rem_euclid(0x11_0000 - GAP);
-    let code = if index < GAP_START {
-        index
-    } else {
-        index + GAP
-    };
+    let code = if index < GAP_START { index } else { index + GAP };
     char::from_u32(code as u32).expect("the gap was stepped over")
 }
 
 fn main() -> ExitCode {
-    server!("MyCommunication")
-        .description("A toy cipher. Do not use it for secrets.")
-        .run()
+    server!("MyCommunication").description("A toy cipher. Do not use it for secrets.").run()
 }

@@ -33,9 +33,7 @@ fn uri(id: u32) -> String {
 }
 
 fn no_such_note(id: u32) -> Error {
-    Error::new(format!(
-        "There is no note {id}. Find ids with search_notes."
-    ))
+    Error::new(format!("There is no note {id}. Find ids with search_notes."))
 }
 
 /// Save a new note.
@@ -157,14 +155,9 @@ fn database_path() -> Result<PathBuf> {
 fn notebook() -> Server {
     server!("notes")
         .description("A searchable notebook")
-        .setting(Setting::new(
-            DATABASE,
-            "The SQLite file (default: ~/mcp-notes.db)",
-        ))
+        .setting(Setting::new(DATABASE, "The SQLite file (default: ~/mcp-notes.db)"))
 }
 
 fn main() -> ExitCode {
-    notebook()
-        .state_with(|| async { Store::open(&database_path()?) })
-        .run()
+    notebook().state_with(|| async { Store::open(&database_path()?) }).run()
 }

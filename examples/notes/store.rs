@@ -79,12 +79,9 @@ impl Store {
 
     pub fn get(&self, id: u32) -> Result<Option<Draft>> {
         let sql = "SELECT title, body FROM notes WHERE id = ?";
-        let note = self.connection().query_row(sql, [id], |row| {
-            Ok(Draft {
-                title: row.get(0)?,
-                body: row.get(1)?,
-            })
-        });
+        let note = self
+            .connection()
+            .query_row(sql, [id], |row| Ok(Draft { title: row.get(0)?, body: row.get(1)? }));
         Ok(note.optional()?)
     }
 

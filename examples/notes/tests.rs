@@ -17,9 +17,7 @@ fn in_memory() -> Store {
 /// A server whose notes 1 and 2 exist.
 fn server() -> Server {
     let store = in_memory();
-    store
-        .add("Groceries", "Milk, eggs and crème fraîche")
-        .unwrap();
+    store.add("Groceries", "Milk, eggs and crème fraîche").unwrap();
     store.add("Trip", "Pack the tent. Buy milk OR tea").unwrap();
     crate::notebook().state(store)
 }
@@ -30,10 +28,7 @@ async fn connect(revision: Revision) -> Client {
 }
 
 async fn search(client: &Client, query: &str) -> Vec<u64> {
-    let found = client
-        .call("search_notes", json!({"query": query}))
-        .await
-        .unwrap();
+    let found = client.call("search_notes", json!({"query": query})).await.unwrap();
     assert!(!found.is_error(), "{query:?}: {}", found.text());
     let hits = found.structured()["hits"].as_array().unwrap().iter();
     let mut ids: Vec<_> = hits.map(|hit| hit["id"].as_u64().unwrap()).collect();
@@ -56,10 +51,7 @@ async fn a_saved_note_can_be_read_and_found() {
     let read = client.read("notes://3").await.unwrap();
     let text = "# Idea'); DROP TABLE notes; --\n\nA solar kettle";
     assert_eq!(read["contents"][0]["text"], text);
-    let found = client
-        .call("search_notes", json!({"query": "kettle"}))
-        .await
-        .unwrap();
+    let found = client.call("search_notes", json!({"query": "kettle"})).await.unwrap();
     assert_eq!(found.structured()["hits"][0]["excerpt"], "A solar kettle");
 }
 
@@ -124,9 +116,7 @@ async fn delete_needs_a_yes() {
         assert_eq!(confirmed.text(), "Deleted note 2.");
         assert_eq!(search(&client, "milk").await, [1]);
 
-        let saved = client
-            .call("add_note", json!({"title": "New", "body": ""}))
-            .await;
+        let saved = client.call("add_note", json!({"title": "New", "body": ""})).await;
         assert_eq!(saved.unwrap().structured()["id"], 3, "ids are not reused");
     }
 }
@@ -146,16 +136,10 @@ async fn an_import_reports_progress_and_is_listed_in_pages() {
     assert_eq!(imported.text(), "Imported 118 notes.");
     let progress = client.progress();
     assert_eq!(progress.len(), 59);
-    assert_eq!(
-        (progress[58].done, progress[58].total),
-        (118.0, Some(118.0))
-    );
+    assert_eq!((progress[58].done, progress[58].total), (118.0, Some(118.0)));
 
     let page = client.request("resources/list", json!({})).await.unwrap();
-    assert_eq!(
-        page["resources"].as_array().unwrap().len(),
-        crate::PAGE_SIZE
-    );
+    assert_eq!(page["resources"].as_array().unwrap().len(), crate::PAGE_SIZE);
     let all = client.resources().await.unwrap();
     let listed: Vec<_> = all.iter().map(|note| note["uri"].clone()).collect();
     assert_eq!(listed, (1..=120).map(crate::uri).collect::<Vec<_>>());
@@ -169,26 +153,16 @@ async fn ids_are_completed() {
         "ref": {"type": "ref/resource", "uri": "notes://{id}"},
         "argument": {"name": "id", "value": "2"},
     });
-    let result = client
-        .request("completion/complete", request)
-        .await
-        .unwrap();
+    let result = client.request("completion/complete", request).await.unwrap();
     assert_eq!(result["completion"]["values"], json!(["2", "20", "21"]));
 }
 
 #[test]
 fn a_stopped_import_saves_nothing() {
     let store = in_memory();
-    let drafts = ["a", "b"].map(|title| Draft {
-        title: title.into(),
-        body: String::new(),
-    });
+    let drafts = ["a", "b"].map(|title| Draft { title: title.into(), body: String::new() });
     let stop_at_two = |done| {
-        if done < 2 {
-            Ok(())
-        } else {
-            Err(Error::new("stop"))
-        }
+        if done < 2 { Ok(()) } else { Err(Error::new("stop")) }
     };
     assert!(store.import(&drafts, stop_at_two).is_err());
     assert!(store.titles_after(0, 10).unwrap().is_empty());
@@ -199,10 +173,7 @@ fn notes_outlive_the_process_and_a_foreign_file_is_refused() {
     let directory = tempfile::tempdir().unwrap();
     let path = directory.path().join("notes.db");
     let id = Store::open(&path).unwrap().add("Kept", "").unwrap();
-    assert_eq!(
-        Store::open(&path).unwrap().get(id).unwrap().unwrap().title,
-        "Kept"
-    );
+    assert_eq!(Store::open(&path).unwrap().get(id).unwrap().unwrap().title, "Kept");
 
     std::fs::write(&path, "a shopping list, not a database").unwrap();
     let error = Store::open(&path).err().unwrap().to_string();

@@ -12,16 +12,8 @@ use mcp_runtime::prelude::*;
 use nws::{Forecast, Nws};
 use open_meteo::{OpenMeteo, Units};
 
-const CITIES: [&str; 8] = [
-    "London",
-    "New York",
-    "Tokyo",
-    "Paris",
-    "Sydney",
-    "Dubai",
-    "Singapore",
-    "Seoul",
-];
+const CITIES: [&str; 8] =
+    ["London", "New York", "Tokyo", "Paris", "Sydney", "Dubai", "Singapore", "Seoul"];
 
 /// Active weather alerts for a US state or territory, the most severe first.
 #[mcp_tool(title = "Weather alerts", read_only, open_world)]
@@ -41,12 +33,7 @@ async fn get_alerts(
 }
 
 /// The week's forecast for a place in the United States. Elsewhere, use get_weather.
-#[mcp_tool(
-    title = "Forecast",
-    read_only,
-    open_world,
-    ui = "ui://weather/forecast"
-)]
+#[mcp_tool(title = "Forecast", read_only, open_world, ui = "ui://weather/forecast")]
 async fn get_forecast(
     /// Degrees north of the equator.
     #[arg(range(min = -90, max = 90))]
@@ -90,11 +77,7 @@ fn list_cities() -> String {
 }
 
 /// Some well-known cities, one a line.
-#[mcp_resource(
-    "weather://supported-cities",
-    name = "supported-cities",
-    mime_type = "text/plain"
-)]
+#[mcp_resource("weather://supported-cities", name = "supported-cities", mime_type = "text/plain")]
 fn supported_cities() -> String {
     list_cities()
 }

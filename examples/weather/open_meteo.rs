@@ -52,12 +52,8 @@ impl OpenMeteo {
         let key = setting(API_KEY);
         let plan = if key.is_some() { "customer-" } else { "" };
         let service = |name, variable, host| {
-            Service::new(
-                name,
-                variable,
-                &format!("https://{plan}{host}.open-meteo.com"),
-            )
-            .map(|service| service.with_key(key.clone()))
+            Service::new(name, variable, &format!("https://{plan}{host}.open-meteo.com"))
+                .map(|service| service.with_key(key.clone()))
         };
         Ok(Self {
             geocoder: service(
@@ -86,11 +82,7 @@ impl OpenMeteo {
         if current == Current::default() {
             return Err(self.forecaster.unreadable().into());
         }
-        Ok(Weather {
-            place,
-            units,
-            current,
-        })
+        Ok(Weather { place, units, current })
     }
 }
 

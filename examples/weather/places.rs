@@ -51,17 +51,11 @@ pub async fn find(geocoder: &Service, text: &str) -> Result<Place> {
     } else {
         format!("Try one of: {}", namesakes.join("; "))
     };
-    Err(Error::new(format!(
-        "No place matches \"{text}\". {advice}."
-    )))
+    Err(Error::new(format!("No place matches \"{text}\". {advice}.")))
 }
 
 async fn search(geocoder: &Service, name: &str) -> Result<Vec<Place>> {
-    let query = [
-        ("name", &*indexed_name(name)),
-        ("language", language(name)),
-        ("count", "50"),
-    ];
+    let query = [("name", &*indexed_name(name)), ("language", language(name)), ("count", "50")];
     Ok(geocoder.get::<Matches>("/v1/search", &query).await?.results)
 }
 

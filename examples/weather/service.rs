@@ -62,12 +62,7 @@ impl Service {
             .timeout(TIMEOUT)
             .redirect(same_host_only)
             .build()?;
-        Ok(Self {
-            name,
-            base,
-            key: None,
-            client,
-        })
+        Ok(Self { name, base, key: None, client })
     }
 
     pub fn with_key(self, key: Option<String>) -> Self {
@@ -98,9 +93,7 @@ impl Service {
         if !response.status().is_success() {
             return Err(self.refusal(response.status(), &object.unwrap_or_default()));
         }
-        object
-            .and_then(T::deserialize)
-            .map_err(|_| self.unreadable())
+        object.and_then(T::deserialize).map_err(|_| self.unreadable())
     }
 
     /// For an answer that is not what the service documents.
@@ -117,19 +110,14 @@ impl Service {
     }
 
     fn refusal(&self, status: StatusCode, body: &Map<String, Value>) -> Failure {
-        let reason = ["detail", "reason"]
-            .iter()
-            .find_map(|field| body.get(*field)?.as_str());
+        let reason = ["detail", "reason"].iter().find_map(|field| body.get(*field)?.as_str());
         let detail = match (&self.key, reason) {
             (Some(_), _) if matches!(status.as_u16(), 400..=403) => format!(" (check {API_KEY})"),
             // A reason may quote the request, so it is shown only when that held no key.
             (None, Some(reason)) => format!(" ({reason:.300})"),
             _ => String::new(),
         };
-        Failure {
-            status: Some(status),
-            ..self.failure(&format!("answered {status}{detail}"))
-        }
+        Failure { status: Some(status), ..self.failure(&format!("answered {status}{detail}")) }
     }
 
     fn failure(&self, what: &str) -> Failure {

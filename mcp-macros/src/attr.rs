@@ -39,19 +39,8 @@ impl Kind {
             Self::Resource => &["mime_type", "ttl", "list"],
             Self::Prompt => &[],
         };
-        [
-            &[
-                "name",
-                "title",
-                "description",
-                "icon",
-                "scopes",
-                "expose_errors",
-                "crate",
-            ],
-            own,
-        ]
-        .concat()
+        [&["name", "title", "description", "icon", "scopes", "expose_errors", "crate"], own]
+            .concat()
     }
 
     pub(crate) fn argument_options(self) -> Vec<&'static str> {
@@ -60,11 +49,7 @@ impl Kind {
             Self::Resource => &["complete", "unchecked_path"],
             Self::Prompt => &["complete"],
         };
-        [
-            &["default", "rename", "range", "length", "pattern", "ask"],
-            own,
-        ]
-        .concat()
+        [&["default", "rename", "range", "length", "pattern", "ask"], own].concat()
     }
 }
 
@@ -131,10 +116,7 @@ impl Options {
             return Err(unknown(key.span(), &format!("unknown option `{key}`")));
         }
         if self.key(&key.to_string()).is_some() {
-            return Err(syn::Error::new(
-                key.span(),
-                format!("`{key}` is given twice: remove one"),
-            ));
+            return Err(syn::Error::new(key.span(), format!("`{key}` is given twice: remove one")));
         }
         let value = read_value(&key, input)?;
         if !input.is_empty() && !input.peek(Token![,]) {
@@ -149,18 +131,11 @@ impl Options {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Value> {
-        self.0
-            .iter()
-            .find(|(key, _)| key == name)
-            .map(|(_, value)| value)
+        self.0.iter().find(|(key, _)| key == name).map(|(_, value)| value)
     }
 
     pub(crate) fn text(&self, name: &str) -> Option<&LitStr> {
-        if let Value::Text(text) = self.get(name)? {
-            Some(text)
-        } else {
-            None
-        }
+        if let Value::Text(text) = self.get(name)? { Some(text) } else { None }
     }
 
     /// The path of `mcp_runtime`.
@@ -193,10 +168,7 @@ fn read_value(key: &Ident, input: ParseStream<'_>) -> syn::Result<Value> {
         "unchecked_path" | "input" | "output" => return Err(write("")),
         "expose_errors" | "read_only" | "destructive" | "idempotent" | "open_world"
         | "allow_unknown" => Value::Flag(
-            is_bare
-                || assigned::<LitBool>(input)
-                    .ok_or_else(|| write(" = true"))?
-                    .value,
+            is_bare || assigned::<LitBool>(input).ok_or_else(|| write(" = true"))?.value,
         ),
         "default" => Value::Code(assigned(input).ok_or_else(|| write(" = value"))?),
         "list" | "complete" => {
@@ -230,11 +202,7 @@ fn read_value(key: &Ident, input: ParseStream<'_>) -> syn::Result<Value> {
         "name" | "title" | "description" | "icon" | "mime_type" | "ui" | "pattern"
             if !input.peek2(LitStr) =>
         {
-            Value::Computed(
-                assigned(input)
-                    .filter(is_computed)
-                    .ok_or_else(|| write(" = \"…\""))?,
-            )
+            Value::Computed(assigned(input).filter(is_computed).ok_or_else(|| write(" = \"…\""))?)
         }
         "scopes" => Value::Texts(
             listed(input, <LitStr as Parse>::parse).ok_or_else(|| write("(\"notes:read\")"))?,
@@ -288,12 +256,6 @@ fn listed<T>(
     };
     let items =
         |input: ParseStream<'_>| Punctuated::<T, Token![,]>::parse_terminated_with(input, item);
-    Some(
-        items
-            .parse2(inside(input).ok()?)
-            .ok()?
-            .into_iter()
-            .collect::<Vec<_>>(),
-    )
-    .filter(|items| !items.is_empty())
+    Some(items.parse2(inside(input).ok()?).ok()?.into_iter().collect::<Vec<_>>())
+        .filter(|items| !items.is_empty())
 }

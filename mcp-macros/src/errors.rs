@@ -21,11 +21,7 @@ impl Errors {
     }
 
     pub(crate) fn into_code(self) -> Option<TokenStream> {
-        (!self.0.is_empty()).then(|| {
-            self.0
-                .into_iter()
-                .map(syn::Error::into_compile_error)
-                .collect()
-        })
+        (!self.0.is_empty())
+            .then(|| self.0.into_iter().map(syn::Error::into_compile_error).collect())
     }
 }

@@ -109,10 +109,6 @@ fn component(kind: Kind, options: TokenStream, item: TokenStream) -> TokenStream
     let model = model::Function::take(kind, options.into(), &mut function, &mut errors);
     validate::function(&model, &function.signature, &mut errors);
     let mut code = function.into_token_stream();
-    code.extend(
-        errors
-            .into_code()
-            .unwrap_or_else(|| expand::component(&model)),
-    );
+    code.extend(errors.into_code().unwrap_or_else(|| expand::component(&model)));
     code.into()
 }

@@ -47,18 +47,10 @@ impl Function {
         item: &mut Item,
         errors: &mut Errors,
     ) -> Self {
-        let (uri, tokens) = if kind == Kind::Resource {
-            split_uri(tokens, errors)
-        } else {
-            (None, tokens)
-        };
+        let (uri, tokens) =
+            if kind == Kind::Resource { split_uri(tokens, errors) } else { (None, tokens) };
         let mut options = Options::default();
-        options.read(
-            tokens,
-            &kind.options(),
-            &format!("#[{}]", kind.attribute()),
-            errors,
-        );
+        options.read(tokens, &kind.options(), &format!("#[{}]", kind.attribute()), errors);
         let variables = uri.as_ref().and_then(|uri| {
             errors.keep(
                 template::variables(&uri.value()).map_err(|why| syn::Error::new(uri.span(), why)),
@@ -67,16 +59,11 @@ impl Function {
 
         let is_last = !has_another_macro(kind, item, errors);
         let errors_before = errors.count();
-        let typed = item.signature.inputs.iter_mut().filter_map(|input| {
-            if let FnArg::Typed(typed) = input {
-                Some(typed)
-            } else {
-                None
-            }
-        });
-        let parameters = typed
-            .map(|typed| Parameter::take(kind, typed, is_last, errors))
-            .collect();
+        let typed =
+            item.signature.inputs.iter_mut().filter_map(|input| {
+                if let FnArg::Typed(typed) = input { Some(typed) } else { None }
+            });
+        let parameters = typed.map(|typed| Parameter::take(kind, typed, is_last, errors)).collect();
         Self {
             kind,
             ident: item.signature.ident.clone(),
@@ -96,9 +83,7 @@ impl Function {
     }
 
     pub(crate) fn name(&self) -> String {
-        self.options
-            .text("name")
-            .map_or_else(|| self.ident.unraw().to_string(), LitStr::value)
+        self.options.text("name").map_or_else(|| self.ident.unraw().to_string(), LitStr::value)
     }
 
     /// What the question at `index` can show: every argument, and the answers to earlier questions.
@@ -108,23 +93,16 @@ impl Function {
     }
 
     pub(crate) fn has_variable(&self, name: &str) -> bool {
-        self.variables
-            .iter()
-            .flatten()
-            .any(|variable| variable == name)
+        self.variables.iter().flatten().any(|variable| variable == name)
     }
 }
 
 fn has_another_macro(kind: Kind, item: &Item, errors: &mut Errors) -> bool {
     let named = |kind: Kind| {
         let is_kind = |path: &syn::Path| {
-            path.segments
-                .last()
-                .is_some_and(|last| last.ident == kind.attribute())
+            path.segments.last().is_some_and(|last| last.ident == kind.attribute())
         };
-        item.attributes
-            .iter()
-            .find(|attribute| is_kind(attribute.path()))
+        item.attributes.iter().find(|attribute| is_kind(attribute.path()))
     };
     if let Some(again) = named(kind) {
         errors.add(
@@ -145,14 +123,9 @@ fn split_uri(tokens: TokenStream, errors: &mut Errors) -> (Option<LitStr>, Token
         Ok((Some(uri), input.parse()?))
     };
     let missing = |_| {
-        syn::Error::new(
-            Span::call_site(),
-            "the URI comes first: #[mcp_resource(\"notes://{id}\")]",
-        )
+        syn::Error::new(Span::call_site(), "the URI comes first: #[mcp_resource(\"notes://{id}\")]")
     };
-    errors
-        .keep(split.parse2(tokens).map_err(missing))
-        .unwrap_or_default()
+    errors.keep(split.parse2(tokens).map_err(missing)).unwrap_or_default()
 }
 
 impl Parameter {
@@ -167,28 +140,19 @@ impl Parameter {
                     &format!("#[arg] in #[{}]", kind.attribute()),
                     errors,
                 ),
-                Err(_) => errors.add(
-                    attribute,
-                    "put the options in parentheses: #[arg(default = 1)]",
-                ),
+                Err(_) => {
+                    errors.add(attribute, "put the options in parentheses: #[arg(default = 1)]")
+                }
             }
         }
         let description = docs::description(&typed.attrs);
         if is_last {
-            typed
-                .attrs
-                .retain(|attribute| !is_arg(attribute) && !docs::is_doc(attribute));
+            typed.attrs.retain(|attribute| !is_arg(attribute) && !docs::is_doc(attribute));
         }
-        let conditions = typed
-            .attrs
-            .iter()
-            .filter(|attribute| attribute.path().is_ident("cfg"));
+        let conditions = typed.attrs.iter().filter(|attribute| attribute.path().is_ident("cfg"));
         let (owned, passing) = types::owned(&typed.ty);
-        let ident = if let Pat::Ident(binding) = &*typed.pat {
-            Some(binding.ident.clone())
-        } else {
-            None
-        };
+        let ident =
+            if let Pat::Ident(binding) = &*typed.pat { Some(binding.ident.clone()) } else { None };
         Self {
             conditions: quote!(#(#conditions)*),
             pattern: (*typed.pat).clone(),
@@ -211,9 +175,7 @@ impl Parameter {
 
     /// Where to report the type. A span holds one token, and a name says more than a `&`.
     pub(crate) fn type_span(&self) -> Span {
-        types::loan(&self.ty)
-            .map_or(&self.ty, |loan| &loan.elem)
-            .span()
+        types::loan(&self.ty).map_or(&self.ty, |loan| &loan.elem).span()
     }
 
     pub(crate) fn question(&self) -> Option<&LitStr> {

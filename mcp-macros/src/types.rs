@@ -31,10 +31,9 @@ pub(crate) fn owned(ty: &Type) -> (TokenStream, Passing) {
     let referent = ungrouped(&reference.elem);
     let owner = owner_of_unsized(referent).unwrap_or_else(|| elided(referent));
     match inside_option(ty) {
-        Some(_) => (
-            quote_spanned!(ty.span()=> ::core::option::Option<#owner>),
-            Passing::OptionLent,
-        ),
+        Some(_) => {
+            (quote_spanned!(ty.span()=> ::core::option::Option<#owner>), Passing::OptionLent)
+        }
         None => (owner, Passing::Lent),
     }
 }
@@ -91,11 +90,9 @@ pub(crate) fn inner_reference(ty: &Type) -> Option<&TypeReference> {
         Type::Slice(slice) => inner_reference(&slice.elem),
         Type::Array(array) => inner_reference(&array.elem),
         Type::Tuple(tuple) => tuple.elems.iter().find_map(inner_reference),
-        _ => named(ty)
-            .filter(|(name, _)| *name != "State")?
-            .1
-            .into_iter()
-            .find_map(inner_reference),
+        _ => {
+            named(ty).filter(|(name, _)| *name != "State")?.1.into_iter().find_map(inner_reference)
+        }
     }
 }
 
@@ -123,19 +120,13 @@ pub(crate) fn elided(ty: impl ToTokens) -> TokenStream {
             token => token,
         }
     };
-    ty.into_token_stream()
-        .into_iter()
-        .map::<TokenTree, _>(elide)
-        .collect()
+    ty.into_token_stream().into_iter().map::<TokenTree, _>(elide).collect()
 }
 
 /// The first token, at any depth, that reads `text`.
 pub(crate) fn find(tokens: impl ToTokens, text: &str) -> Option<TokenTree> {
-    tokens
-        .into_token_stream()
-        .into_iter()
-        .find_map(|token| match token {
-            TokenTree::Group(group) => find(group.stream(), text),
-            token => (token.to_string() == text).then_some(token),
-        })
+    tokens.into_token_stream().into_iter().find_map(|token| match token {
+        TokenTree::Group(group) => find(group.stream(), text),
+        token => (token.to_string() == text).then_some(token),
+    })
 }

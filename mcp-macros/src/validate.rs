@@ -33,12 +33,7 @@ pub(crate) fn function(function: &Function, signature: &Signature, errors: &mut 
             .iter()
             .any(|it| it.question().is_none() && it.name().as_deref() == Some(name))
     };
-    for variable in function
-        .variables
-        .iter()
-        .flatten()
-        .filter(|variable| !is_filled(variable))
-    {
+    for variable in function.variables.iter().flatten().filter(|variable| !is_filled(variable)) {
         errors.add(&function.uri, format!("the variable `{variable}` has no parameter of that name: add one, such as `{variable}: &str`"));
     }
 }
@@ -48,11 +43,8 @@ fn shape(function: &Function, signature: &Signature, errors: &mut Errors) {
     if let Some(receiver) = signature.receiver() {
         errors.add(receiver, format!("#[{attribute}] cannot go on a method: write a free function that takes `State<YourType>`"));
     }
-    if let Some(generic) = signature
-        .generics
-        .params
-        .iter()
-        .find(|it| !matches!(it, GenericParam::Lifetime(_)))
+    if let Some(generic) =
+        signature.generics.params.iter().find(|it| !matches!(it, GenericParam::Lifetime(_)))
     {
         errors.add(
             generic,
@@ -70,11 +62,7 @@ fn shape(function: &Function, signature: &Signature, errors: &mut Errors) {
             "a client cannot uphold an unsafe function's contract: wrap it in a safe one",
         );
     }
-    let types = function
-        .parameters
-        .iter()
-        .map(|parameter| &parameter.ty)
-        .chain(&function.returns);
+    let types = function.parameters.iter().map(|parameter| &parameter.ty).chain(&function.returns);
     for keyword in types.filter_map(|ty| types::find(ty, "impl")) {
         errors.add(
             keyword,
@@ -86,9 +74,7 @@ fn shape(function: &Function, signature: &Signature, errors: &mut Errors) {
 fn options(function: &Function, errors: &mut Errors) {
     let (name, options) = (function.name(), &function.options);
     let is_portable = (1..=64).contains(&name.len())
-        && name
-            .chars()
-            .all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it));
     // A computed name is checked at start-up.
     let is_computed = matches!(options.get("name"), Some(Value::Computed(_)));
     if function.kind != Kind::Resource && !is_portable && !is_computed {
@@ -98,20 +84,13 @@ fn options(function: &Function, errors: &mut Errors) {
             None => errors.add(&function.ident, format!("{rule}: add `name = \"…\"`")),
         }
     }
-    if let Some(ui) = options
-        .text("ui")
-        .filter(|ui| !ui.value().starts_with("ui://"))
-    {
+    if let Some(ui) = options.text("ui").filter(|ui| !ui.value().starts_with("ui://")) {
         errors.add(ui, "an app's URI starts with ui://");
     }
-    if let Some(list) = options
-        .key("list")
-        .filter(|_| function.variables.as_ref().is_some_and(Vec::is_empty))
+    if let Some(list) =
+        options.key("list").filter(|_| function.variables.as_ref().is_some_and(Vec::is_empty))
     {
-        errors.add(
-            list,
-            "`list` is for a URI with variables; a fixed one is listed already",
-        );
+        errors.add(list, "`list` is for a URI with variables; a fixed one is listed already");
     }
 }
 
@@ -131,9 +110,8 @@ fn parameter(parameter: &Parameter, errors: &mut Errors) {
             loan,
             "a parameter cannot be `&mut`: take it by value, or share a `State<Mutex<T>>`",
         );
-    } else if let Some(lifetime) = loan
-        .and_then(|loan| loan.lifetime.as_ref())
-        .filter(|it| it.ident == "static")
+    } else if let Some(lifetime) =
+        loan.and_then(|loan| loan.lifetime.as_ref()).filter(|it| it.ident == "static")
     {
         errors.add(
             lifetime,
@@ -150,18 +128,14 @@ fn parameter(parameter: &Parameter, errors: &mut Errors) {
         errors.add(inner, "only `&T` and `Option<&T>` can borrow: use an owned type here, such as `String` for `&str`");
     }
     if let Some(Value::Bounds(bounds)) = parameter.options.get("length")
-        && let Some((equal, _)) = bounds
-            .iter()
-            .find(|(side, _)| side == "equal" && bounds.len() > 1)
+        && let Some((equal, _)) =
+            bounds.iter().find(|(side, _)| side == "equal" && bounds.len() > 1)
     {
         errors.add(equal, "`equal` cannot be combined with `min` or `max`");
     }
     if parameter.question().is_some() {
-        for (key, _) in parameter
-            .options
-            .0
-            .iter()
-            .filter(|(key, _)| key != "ask" && key != "rename")
+        for (key, _) in
+            parameter.options.0.iter().filter(|(key, _)| key != "ask" && key != "rename")
         {
             errors.add(
                 key,
@@ -175,16 +149,12 @@ fn question(function: &Function, index: usize, errors: &mut Errors) {
     let Some(text) = function.parameters[index].question() else {
         return;
     };
-    let known = function
-        .known_to(index)
-        .filter_map(|(_, it)| Some(it.ident.as_ref()?.unraw().to_string()));
+    let known =
+        function.known_to(index).filter_map(|(_, it)| Some(it.ident.as_ref()?.unraw().to_string()));
     let known: Vec<_> = known.collect();
     let is_constant = |name: &str| name.starts_with(char::is_uppercase);
     let names = template::placeholders(&text.value());
-    if let Some(name) = names
-        .iter()
-        .find(|name| !known.contains(name) && !is_constant(name))
-    {
+    if let Some(name) = names.iter().find(|name| !known.contains(name) && !is_constant(name)) {
         let choices: String = known.iter().map(|name| format!("`{{{name}}}`, ")).collect();
         errors.add(text, format!("`{{{name}}}` is not a parameter that this question can show: write {choices}a constant, or `{{{{` for a brace"));
     }

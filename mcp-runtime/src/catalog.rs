@@ -49,10 +49,7 @@ impl Catalog {
     }
 
     pub(crate) fn insert(&mut self, component: Component) -> Result<(), StartError> {
-        let offset = component
-            .template
-            .as_ref()
-            .and_then(|_| component.key().find('{'));
+        let offset = component.template.as_ref().and_then(|_| component.key().find('{'));
         self.variable_offsets
             .extend(offset.filter(|offset| !self.variable_offsets.contains(offset)));
         match self.shelves[Shelf::of(&component) as usize].entry(component.key().to_owned()) {
@@ -78,16 +75,11 @@ impl Catalog {
 
     /// The templates whose text before the first variable is how `uri` starts.
     fn candidates(&self, uri: &str) -> impl Iterator<Item = &Arc<Component>> {
-        let prefixes = self
-            .variable_offsets
-            .iter()
-            .filter_map(|offset| uri.get(..*offset));
+        let prefixes = self.variable_offsets.iter().filter_map(|offset| uri.get(..*offset));
         // `|` is the character after `{`.
         let ranges = prefixes.map(|prefix| format!("{prefix}{{")..format!("{prefix}|"));
         ranges.flat_map(|range| {
-            self.shelf(Shelf::Templates)
-                .range(range)
-                .map(|(_, template)| template)
+            self.shelf(Shelf::Templates).range(range).map(|(_, template)| template)
         })
     }
 
@@ -110,10 +102,7 @@ impl Catalog {
         }
         Some((
             component.clone(),
-            variables
-                .into_iter()
-                .map(|(name, value)| (name.to_owned(), value))
-                .collect(),
+            variables.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
         ))
     }
 
@@ -137,13 +126,9 @@ impl Catalog {
         let Some(uri) = definition.ui.as_deref() else {
             return Ok(());
         };
-        let app = self
-            .shelf(Shelf::Resources)
-            .get(uri)
-            .filter(|_| uri.starts_with("ui://"));
+        let app = self.shelf(Shelf::Resources).get(uri).filter(|_| uri.starts_with("ui://"));
         if app.is_some_and(|app| {
-            app.mime_type()
-                .is_some_and(|mime_type| mime_type.starts_with("text/html"))
+            app.mime_type().is_some_and(|mime_type| mime_type.starts_with("text/html"))
         }) {
             return Ok(());
         }

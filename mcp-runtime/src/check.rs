@@ -86,9 +86,7 @@ impl Report {
             self.check_tool(&prefix, tool);
         }
         if self.tools > MAX_TOOLS {
-            self.problems.push(format!(
-                "more than {MAX_TOOLS} tools, which is Windsurf's limit"
-            ));
+            self.problems.push(format!("more than {MAX_TOOLS} tools, which is Windsurf's limit"));
         }
         for (kind, items) in [
             ("resource", client.resources().await?),
@@ -96,8 +94,7 @@ impl Report {
             ("prompt", client.prompts().await?),
         ] {
             for item in items.iter().filter(|item| !is_described(item)) {
-                self.advice
-                    .push(format!("{kind} `{}`: no description", name(item)));
+                self.advice.push(format!("{kind} `{}`: no description", name(item)));
             }
         }
         Ok(())
@@ -132,8 +129,7 @@ impl Report {
         let bare = parameters.filter(|(_, schema)| !is_described(schema));
         let bare: Vec<_> = bare.map(|(name, _)| format!("`{name}`")).collect();
         if !bare.is_empty() {
-            self.advice
-                .push(format!("{subject}: no description of {}", bare.join(", ")));
+            self.advice.push(format!("{subject}: no description of {}", bare.join(", ")));
         }
     }
 
@@ -172,9 +168,7 @@ fn name(item: &Value) -> &str {
 }
 
 fn is_described(item: &Value) -> bool {
-    item["description"]
-        .as_str()
-        .is_some_and(|text| !text.trim().is_empty())
+    item["description"].as_str().is_some_and(|text| !text.trim().is_empty())
 }
 
 /// A server's name in the characters that every host allows in its config file.

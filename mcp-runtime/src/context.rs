@@ -127,10 +127,7 @@ impl Context {
             })
         });
         progress.message = message;
-        let Some(token) = origin
-            .meta
-            .as_ref()
-            .and_then(|meta| meta.progress_token.as_deref())
+        let Some(token) = origin.meta.as_ref().and_then(|meta| meta.progress_token.as_deref())
         else {
             return;
         };
@@ -151,10 +148,7 @@ impl Context {
             }
             params.maybe_text(
                 "message",
-                progress
-                    .message
-                    .as_deref()
-                    .filter(|_| origin.revision().has_progress_messages()),
+                progress.message.as_deref().filter(|_| origin.revision().has_progress_messages()),
             );
         }));
     }
@@ -256,20 +250,13 @@ impl Context {
     pub(crate) fn abort(&self, reply: Option<Reply<'_>>) {
         if self.close(reply) {
             self.cancel();
-            lock(&self.0.runner)
-                .take()
-                .into_iter()
-                .for_each(Waker::wake);
+            lock(&self.0.runner).take().into_iter().for_each(Waker::wake);
         }
     }
 
     /// Ready after [`abort`](Self::abort). A time-out cancels too, but its answer is still to be sent.
     pub(crate) fn poll_aborted(&self, cx: &task::Context<'_>) -> Poll<()> {
         *lock(&self.0.runner) = Some(cx.waker().clone());
-        if self.is_cancelled() && self.is_closed() {
-            Poll::Ready(())
-        } else {
-            Poll::Pending
-        }
+        if self.is_cancelled() && self.is_closed() { Poll::Ready(()) } else { Poll::Pending }
     }
 }

@@ -18,10 +18,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error(pub(crate) Box<Failure>);
 
 pub(crate) enum Failure {
-    Public {
-        message: String,
-        cause: Option<String>,
-    },
+    Public { message: String, cause: Option<String> },
     Private(String),
     Panic(String),
     Arguments(String),
@@ -32,11 +29,7 @@ pub(crate) enum Failure {
 impl Error {
     /// An error whose message the client sees.
     pub fn new(message: impl Into<String>) -> Self {
-        Failure::Public {
-            message: message.into(),
-            cause: None,
-        }
-        .into()
+        Failure::Public { message: message.into(), cause: None }.into()
     }
 
     /// Says that a resource does not exist, as returning `None` does.
@@ -53,11 +46,7 @@ impl Error {
     }
 
     fn explained(self, message: String) -> Self {
-        Failure::Public {
-            message,
-            cause: Some(format!("{self:?}")),
-        }
-        .into()
+        Failure::Public { message, cause: Some(format!("{self:?}")) }.into()
     }
 }
 
@@ -69,11 +58,8 @@ impl From<Failure> for Error {
 
 impl<E: Into<Box<dyn std::error::Error + Send + Sync>> + 'static> From<E> for Error {
     fn from(error: E) -> Self {
-        let plain_text = [
-            TypeId::of::<String>(),
-            TypeId::of::<&str>(),
-            TypeId::of::<Cow<'_, str>>(),
-        ];
+        let plain_text =
+            [TypeId::of::<String>(), TypeId::of::<&str>(), TypeId::of::<Cow<'_, str>>()];
         let text = with_causes(&*error.into());
         if plain_text.contains(&TypeId::of::<E>()) {
             Self::new(text)
@@ -103,10 +89,9 @@ impl fmt::Display for Error {
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &*self.0 {
-            Failure::Public {
-                message,
-                cause: Some(cause),
-            } if cause != message => write!(f, "{message}: {cause}"),
+            Failure::Public { message, cause: Some(cause) } if cause != message => {
+                write!(f, "{message}: {cause}")
+            }
             _ => write!(f, "{self}"),
         }
     }

@@ -57,19 +57,13 @@ impl ServerHandle {
     /// Adds an `#[mcp_resource]` function or a [`Resource`](crate::Resource).
     #[track_caller]
     pub fn add_resource(&self, resource: impl Any) -> Result<(), StartError> {
-        self.add(
-            Component::new(resolve(resource, Kind::Resource)?)?,
-            &Topic::Resources,
-        )
+        self.add(Component::new(resolve(resource, Kind::Resource)?)?, &Topic::Resources)
     }
 
     /// Adds an `#[mcp_prompt]` function or a [`Prompt`](crate::Prompt).
     #[track_caller]
     pub fn add_prompt(&self, prompt: impl Any) -> Result<(), StartError> {
-        self.add(
-            Component::new(resolve(prompt, Kind::Prompt)?)?,
-            &Topic::Prompts,
-        )
+        self.add(Component::new(resolve(prompt, Kind::Prompt)?)?, &Topic::Prompts)
     }
 
     /// Removes a tool, and says whether it was there. Calls in flight go on.
@@ -105,17 +99,11 @@ impl ServerHandle {
     }
 
     pub(crate) fn catalog(&self) -> RwLockReadGuard<'_, Catalog> {
-        self.0
-            .catalog
-            .read()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.0.catalog.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn catalog_mut(&self) -> RwLockWriteGuard<'_, Catalog> {
-        self.0
-            .catalog
-            .write()
-            .unwrap_or_else(PoisonError::into_inner)
+        self.0.catalog.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn hub(&self) -> &Arc<Hub> {

@@ -81,11 +81,7 @@ pub(crate) struct Listener {
 
 impl Listener {
     pub(crate) fn new(hub: Arc<Hub>) -> Self {
-        Self {
-            hub,
-            topics: HashSet::new(),
-            inbox: Arc::default(),
-        }
+        Self { hub, topics: HashSet::new(), inbox: Arc::default() }
     }
 
     /// Follows these topics and no others.
@@ -101,10 +97,7 @@ impl Listener {
             }
         }
         for joined in topics.difference(&self.topics) {
-            inboxes
-                .entry(joined.clone())
-                .or_default()
-                .insert(address, self.inbox.clone());
+            inboxes.entry(joined.clone()).or_default().insert(address, self.inbox.clone());
         }
         self.topics = topics;
     }

@@ -22,15 +22,10 @@ impl Info {
         json::to_object(|info| {
             info.text("name", &self.name);
             info.text("version", &self.version);
-            info.maybe_text(
-                "title",
-                self.title.as_deref().filter(|_| revision.has_titles()),
-            );
+            info.maybe_text("title", self.title.as_deref().filter(|_| revision.has_titles()));
             info.maybe_text(
                 "description",
-                self.description
-                    .as_deref()
-                    .filter(|_| revision.has_server_description()),
+                self.description.as_deref().filter(|_| revision.has_server_description()),
             );
             write_icons(info, self.icon.as_deref(), revision);
         })
@@ -62,25 +57,16 @@ impl Setting {
 
     /// The label of its field. By default it is the variable's name.
     pub fn title(self, title: impl Into<String>) -> Self {
-        Self {
-            title: Some(title.into()),
-            ..self
-        }
+        Self { title: Some(title.into()), ..self }
     }
 
     /// The host hides the value and stores it safely.
     pub fn secret(self) -> Self {
-        Self {
-            secret: true,
-            ..self
-        }
+        Self { secret: true, ..self }
     }
 
     /// The host does not start the server without it.
     pub fn required(self) -> Self {
-        Self {
-            required: true,
-            ..self
-        }
+        Self { required: true, ..self }
     }
 }

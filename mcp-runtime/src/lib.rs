@@ -25,10 +25,7 @@
 //! | `bundle` | the command `bundle`, which writes a `.mcpb` file |
 
 // The core has a few hooks that only these features call.
-#![cfg_attr(
-    not(all(feature = "http", feature = "bundle", feature = "redis")),
-    allow(dead_code)
-)]
+#![cfg_attr(not(all(feature = "http", feature = "bundle", feature = "redis")), allow(dead_code))]
 
 // Each group uses only the groups above it.
 mod caller;
@@ -118,13 +115,11 @@ pub mod prelude {
 #[macro_export]
 macro_rules! server {
     ($name:expr $(,)?) => {
-        $crate::Server::new($name)
-            .version(::core::env!("CARGO_PKG_VERSION"))
-            .in_package(
-                $crate::__this_module!(),
-                ::core::env!("CARGO_PKG_DESCRIPTION"),
-                ::core::env!("CARGO_PKG_AUTHORS"),
-            )
+        $crate::Server::new($name).version(::core::env!("CARGO_PKG_VERSION")).in_package(
+            $crate::__this_module!(),
+            ::core::env!("CARGO_PKG_DESCRIPTION"),
+            ::core::env!("CARGO_PKG_AUTHORS"),
+        )
     };
 }
 

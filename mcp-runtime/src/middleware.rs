@@ -101,10 +101,7 @@ impl Chain {
         innermost: BoxFuture<Outcome>,
     ) -> BoxFuture<Outcome> {
         let request = Arc::new(request);
-        self.0
-            .iter()
-            .rev()
-            .fold(innermost, |rest, layer| layer(request.clone(), Next(rest)))
+        self.0.iter().rev().fold(innermost, |rest, layer| layer(request.clone(), Next(rest)))
     }
 }
 
@@ -137,10 +134,7 @@ impl RateLimit {
 
     /// Takes one call from the allowance, or says how long it is until there is one.
     fn take(&self, caller: Option<String>) -> Result<(), Duration> {
-        let (now, cost) = (
-            Instant::now(),
-            self.period.checked_div(self.calls).ok_or(self.period)?,
-        );
+        let (now, cost) = (Instant::now(), self.period.checked_div(self.calls).ok_or(self.period)?);
         let mut whole_at = lock(&self.whole_at);
         // Callers who have gone quiet are forgotten before the table grows.
         if whole_at.len() == whole_at.capacity() {
@@ -160,17 +154,11 @@ impl RateLimit {
 
 impl Middleware for RateLimit {
     async fn handle(&self, request: &Request, next: Next) -> Result<Output> {
-        if let Err(wait) = self.take(
-            request
-                .context
-                .caller()
-                .map(|caller| caller.subject().to_owned()),
-        ) {
-            let (calls, period, wait) = (
-                self.calls,
-                humantime::format_duration(self.period),
-                wait.as_secs() + 1,
-            );
+        if let Err(wait) =
+            self.take(request.context.caller().map(|caller| caller.subject().to_owned()))
+        {
+            let (calls, period, wait) =
+                (self.calls, humantime::format_duration(self.period), wait.as_secs() + 1);
             return Err(Error::new(format!(
                 "Too many calls: the rate limit is {calls} in {period}. Try again in {wait} s."
             )));

@@ -23,10 +23,7 @@ pub(crate) struct Widening {
 
 impl Widening {
     pub(crate) fn new(file: File) -> Self {
-        Self {
-            file,
-            is_wide: false,
-        }
+        Self { file, is_wide: false }
     }
 
     fn carry(&mut self, bytes: usize) {
@@ -71,21 +68,11 @@ pub(crate) fn raise_descriptor_limit() {
     {
         use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
         // macOS refuses more than this, whatever its hard limit says.
-        let most = if cfg!(target_os = "macos") {
-            10_240
-        } else {
-            65_536
-        };
+        let most = if cfg!(target_os = "macos") { 10_240 } else { 65_536 };
         let limit = getrlimit(Resource::Nofile);
         let wanted = limit.maximum.unwrap_or(most).min(most);
         if limit.current.is_some_and(|current| current < wanted) {
-            _ = setrlimit(
-                Resource::Nofile,
-                Rlimit {
-                    current: Some(wanted),
-                    ..limit
-                },
-            );
+            _ = setrlimit(Resource::Nofile, Rlimit { current: Some(wanted), ..limit });
         }
     }
 }
@@ -131,18 +118,12 @@ mod system {
     }
 
     pub(super) fn stop_signals() -> io::Result<(Signal, Signal)> {
-        Ok((
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::interrupt())?,
-        ))
+        Ok((signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?))
     }
 }
 
 #[cfg(windows)]
-#[allow(
-    unsafe_code,
-    reason = "the standard library cannot replace a standard handle"
-)]
+#[allow(unsafe_code, reason = "the standard library cannot replace a standard handle")]
 mod system {
     use std::ffi::c_int;
     use std::fs::File;
@@ -173,11 +154,7 @@ mod system {
                 && _dup2(opened, descriptor) == 0
                 && SetStdHandle(which, target.into_raw_handle()) != 0
         };
-        if is_done {
-            Ok(())
-        } else {
-            Err(io::Error::last_os_error())
-        }
+        if is_done { Ok(()) } else { Err(io::Error::last_os_error()) }
     }
 
     pub(super) fn take_stdin() -> io::Result<File> {
@@ -188,11 +165,7 @@ mod system {
 
     pub(super) fn take_stdout() -> io::Result<File> {
         let output = io::stdout().as_handle().try_clone_to_owned()?;
-        redirect(
-            STD_OUTPUT_HANDLE,
-            1,
-            io::stderr().as_handle().try_clone_to_owned()?,
-        )?;
+        redirect(STD_OUTPUT_HANDLE, 1, io::stderr().as_handle().try_clone_to_owned()?)?;
         Ok(output.into())
     }
 

@@ -64,10 +64,7 @@ impl Module {
 impl Registration {
     pub(crate) fn definition(&self) -> Box<Definition> {
         let mut definition = (self.define)();
-        definition.location = Location {
-            file: self.file,
-            line: self.line,
-        };
+        definition.location = Location { file: self.file, line: self.line };
         definition.function = Some((self.function)());
         definition
     }
@@ -77,18 +74,15 @@ impl Registration {
 #[track_caller]
 pub(crate) fn resolve<C: Any>(component: C, kind: Kind) -> Result<Box<Definition>, StartError> {
     static BY_TYPE: LazyLock<HashMap<TypeId, &Registration>> = LazyLock::new(|| {
-        inventory::iter::<Registration>()
-            .map(|entry| ((entry.function)(), entry))
-            .collect()
+        inventory::iter::<Registration>().map(|entry| ((entry.function)(), entry)).collect()
     });
     fn built<B: Any + Into<Box<Definition>>>(held: &mut dyn Any) -> Option<Box<Definition>> {
         held.downcast_mut::<Option<B>>()?.take().map(Into::into)
     }
 
     let held = &mut Some(component);
-    let definition = built::<Tool>(held)
-        .or_else(|| built::<Resource>(held))
-        .or_else(|| built::<Prompt>(held));
+    let definition =
+        built::<Tool>(held).or_else(|| built::<Resource>(held)).or_else(|| built::<Prompt>(held));
     let function = match kind {
         Kind::Tool => TypeId::of::<(Tool, C)>(),
         Kind::Resource => TypeId::of::<(Resource, C)>(),
@@ -96,24 +90,19 @@ pub(crate) fn resolve<C: Any>(component: C, kind: Kind) -> Result<Box<Definition
     };
     let definition = definition.or_else(|| Some(BY_TYPE.get(&function)?.definition()));
     let (noun, location) = (kind.noun(), Location::here());
-    definition
-        .filter(|definition| definition.kind == kind)
-        .ok_or_else(|| {
-            StartError(format!(
-                "`{}`, added at {location}, is not a {noun}: put #[mcp_{noun}] on the function",
-                type_name::<C>()
-            ))
-        })
+    definition.filter(|definition| definition.kind == kind).ok_or_else(|| {
+        StartError(format!(
+            "`{}`, added at {location}, is not a {noun}: put #[mcp_{noun}] on the function",
+            type_name::<C>()
+        ))
+    })
 }
 
 /// A set of tools, resources and prompts, for [`Server::include`](crate::Server::include) or
 /// [`Server::mount`](crate::Server::mount). A library makes one with [`collect!`](crate::collect).
 #[derive(Default)]
 pub struct Components {
-    #[allow(
-        clippy::vec_box,
-        reason = "builders pass them by value, so they are boxed already"
-    )]
+    #[allow(clippy::vec_box, reason = "builders pass them by value, so they are boxed already")]
     pub(crate) definitions: Vec<Box<Definition>>,
     /// How many at the front came from `collect!`. They give way to what is added by hand.
     collected: usize,
@@ -158,9 +147,8 @@ impl Components {
     /// Adds another set. A function that `collect!` put in this one too is served only that way.
     pub fn include(mut self, other: Self) -> Self {
         let given: HashSet<_> = other.definitions.iter().map(|it| it.function).collect();
-        let replaced = self
-            .definitions
-            .extract_if(..self.collected, |it| given.contains(&it.function));
+        let replaced =
+            self.definitions.extract_if(..self.collected, |it| given.contains(&it.function));
         self.collected -= replaced.count();
         self.definitions.extend(other.definitions);
         self.fault = self.fault.or(other.fault);

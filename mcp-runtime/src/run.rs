@@ -23,11 +23,8 @@ impl Server {
             );
         }
         if std::io::stdin().is_terminal() {
-            let more = if cfg!(feature = "cli") {
-                " Run it with --help to try it by hand."
-            } else {
-                ""
-            };
+            let more =
+                if cfg!(feature = "cli") { " Run it with --help to try it by hand." } else { "" };
             eprintln!(
                 "{} is an MCP server, and is waiting for a host on stdin.{more}",
                 self.info().name

@@ -26,13 +26,10 @@ pub(crate) fn log_to_stderr() {
             .with_default(LevelFilter::INFO)
             .with_target("mcp_runtime::request", LevelFilter::OFF)
     };
-    let filter = asked
-        .as_ref()
-        .and_then(|asked| asked.as_ref().ok().cloned())
-        .unwrap_or_else(usual);
-    let log = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .log_internal_errors(false);
+    let filter =
+        asked.as_ref().and_then(|asked| asked.as_ref().ok().cloned()).unwrap_or_else(usual);
+    let log =
+        tracing_subscriber::fmt::layer().with_writer(std::io::stderr).log_internal_errors(false);
     _ = tracing::subscriber::set_global_default(
         tracing_subscriber::registry().with(log).with(filter),
     );

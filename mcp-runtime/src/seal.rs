@@ -38,10 +38,7 @@ impl Sealer {
                 "each of MCP_SECRET_KEYS (or `secret_keys`) must be 32 bytes in base64, as `openssl rand -base64 32` prints",
             )?,
         };
-        Ok(Self {
-            server: server.to_owned(),
-            keys,
-        })
+        Ok(Self { server: server.to_owned(), keys })
     }
 
     /// Each part carries its length, so that no two bindings read alike.
@@ -63,10 +60,7 @@ impl Sealer {
         let plain = serde_json::to_vec(&(now().saturating_add(millis(lifetime)), payload))
             .expect("plain data serialises");
         let nonce = random::<24>();
-        let payload = Payload {
-            msg: &plain,
-            aad: &self.associated_data(binding),
-        };
+        let payload = Payload { msg: &plain, aad: &self.associated_data(binding) };
         let sealed = self.keys[0]
             .encrypt(&nonce.into(), payload)
             .expect("the payload is far below the cipher's limit");
@@ -82,19 +76,13 @@ impl Sealer {
             .decrypt(binding, token)
             .and_then(|plain| serde_json::from_str(str::from_utf8(&plain).ok()?).ok())
             .ok_or(Unsealable::Foreign)?;
-        if now() > expiry {
-            Err(Unsealable::Expired)
-        } else {
-            Ok(payload)
-        }
+        if now() > expiry { Err(Unsealable::Expired) } else { Ok(payload) }
     }
 
     fn decrypt(&self, binding: &[&str], token: &str) -> Option<Vec<u8>> {
         let bytes = URL_SAFE_NO_PAD.decode(token).ok()?;
         let (nonce, msg) = bytes.strip_prefix(&[FORMAT])?.split_first_chunk::<24>()?;
         let aad = &self.associated_data(binding);
-        self.keys
-            .iter()
-            .find_map(|key| key.decrypt(&(*nonce).into(), Payload { msg, aad }).ok())
+        self.keys.iter().find_map(|key| key.decrypt(&(*nonce).into(), Payload { msg, aad }).ok())
     }
 }

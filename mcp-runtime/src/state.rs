@@ -60,10 +60,7 @@ impl States {
     }
 
     fn find(&self, id: TypeId) -> Option<Shared> {
-        lock(&self.0)
-            .iter()
-            .find(|(held, _)| *held == id)
-            .map(|(_, value)| value.clone())
+        lock(&self.0).iter().find(|(held, _)| *held == id).map(|(_, value)| value.clone())
     }
 
     pub(crate) fn has(&self, id: TypeId) -> bool {

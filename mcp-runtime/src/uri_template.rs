@@ -27,11 +27,7 @@ impl UriTemplate {
         }
         let mut pieces = text.split('{');
         let prefix = pieces.next().unwrap_or_default().to_owned();
-        let mut template = Self {
-            prefix,
-            path: Vec::new(),
-            query: Vec::new(),
-        };
+        let mut template = Self { prefix, path: Vec::new(), query: Vec::new() };
         for piece in pieces {
             let (expression, suffix) = piece.split_once('}').ok_or("has an unmatched brace")?;
             if !template.query.is_empty() || expression.starts_with('?') && !suffix.is_empty() {
@@ -42,11 +38,7 @@ impl UriTemplate {
                     return Err("has two queries".into());
                 }
                 template.query = names.split(',').map(String::from).collect();
-            } else if template
-                .path
-                .last()
-                .is_some_and(|previous| previous.suffix.is_empty())
-            {
+            } else if template.path.last().is_some_and(|previous| previous.suffix.is_empty()) {
                 return Err("has two variables with nothing between them".into());
             } else {
                 template.path.push(Variable {
@@ -59,19 +51,13 @@ impl UriTemplate {
         for (index, name) in template.variables().enumerate() {
             let is_name = !name.is_empty()
                 && !name.starts_with(['.', '-'])
-                && name
-                    .chars()
-                    .all(|char| char.is_alphanumeric() || "_.-".contains(char));
+                && name.chars().all(|char| char.is_alphanumeric() || "_.-".contains(char));
             if !is_name {
                 return Err(format!(
                     "cannot use `{name}`: write `{{name}}`, `{{+path}}` or `{{?a,b}}`"
                 ));
             }
-            if template
-                .variables()
-                .take(index)
-                .any(|earlier| earlier == name)
-            {
+            if template.variables().take(index).any(|earlier| earlier == name) {
                 return Err(format!("uses `{name}` twice"));
             }
         }
@@ -79,11 +65,7 @@ impl UriTemplate {
     }
 
     pub(crate) fn variables(&self) -> impl Iterator<Item = &str> {
-        self.path
-            .iter()
-            .map(|variable| &variable.name)
-            .chain(&self.query)
-            .map(String::as_str)
+        self.path.iter().map(|variable| &variable.name).chain(&self.query).map(String::as_str)
     }
 
     pub(crate) fn is_fixed(&self) -> bool {
@@ -96,16 +78,8 @@ impl UriTemplate {
             return usize::MAX;
         }
         let literal = self.prefix.len()
-            + self
-                .path
-                .iter()
-                .map(|variable| variable.suffix.len())
-                .sum::<usize>();
-        let reserved = self
-            .path
-            .iter()
-            .filter(|variable| variable.is_reserved)
-            .count();
+            + self.path.iter().map(|variable| variable.suffix.len()).sum::<usize>();
+        let reserved = self.path.iter().filter(|variable| variable.is_reserved).count();
         literal * 256 + 255_usize.saturating_sub(reserved)
     }
 
@@ -119,10 +93,8 @@ impl UriTemplate {
         let mut values = self.split_path(path)?;
         for pair in query.split('&') {
             let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
-            if let Some(name) = self
-                .query
-                .iter()
-                .find(|name| percent_decode_str(key).eq(name.bytes()))
+            if let Some(name) =
+                self.query.iter().find(|name| percent_decode_str(key).eq(name.bytes()))
             {
                 if values.iter().any(|(earlier, _)| earlier == name) {
                     return None;
@@ -139,9 +111,7 @@ impl UriTemplate {
             return path.is_empty().then(Vec::new);
         };
         if !path.ends_with(&last.suffix)
-            || !others
-                .iter()
-                .all(|variable| path.contains(&variable.suffix))
+            || !others.iter().all(|variable| path.contains(&variable.suffix))
         {
             return None;
         }
@@ -164,20 +134,14 @@ impl UriTemplate {
             ends.push(may_end);
         }
         let mut start = 0;
-        let values = self
-            .path
-            .iter()
-            .zip(ends.iter().rev())
-            .map(|(variable, may_end)| {
-                let longest = bytes[start..]
-                    .iter()
-                    .take_while(|byte| variable.may_hold(**byte))
-                    .count();
-                let end = (start + 1..=start + longest).rfind(|end| may_end[*end])?;
-                let value = decode(path.get(start..end)?)?;
-                start = end + variable.suffix.len();
-                Some((variable.name.as_str(), value))
-            });
+        let values = self.path.iter().zip(ends.iter().rev()).map(|(variable, may_end)| {
+            let longest =
+                bytes[start..].iter().take_while(|byte| variable.may_hold(**byte)).count();
+            let end = (start + 1..=start + longest).rfind(|end| may_end[*end])?;
+            let value = decode(path.get(start..end)?)?;
+            start = end + variable.suffix.len();
+            Some((variable.name.as_str(), value))
+        });
         values.collect()
     }
 }
@@ -189,10 +153,7 @@ impl Variable {
 }
 
 fn decode(value: &str) -> Option<String> {
-    percent_decode_str(value)
-        .decode_utf8()
-        .ok()
-        .map(String::from)
+    percent_decode_str(value).decode_utf8().ok().map(String::from)
 }
 
 /// Whether this, joined to a directory, could name something outside it on some system.

@@ -36,25 +36,15 @@ impl App {
         let runtime = Runtime::new().unwrap();
         let server = server!("mounted").state(Mutex::new(0_u32));
         let mcp = runtime.block_on(server.into_http_service()).unwrap();
-        let app = Router::new()
-            .route("/", get("home"))
-            .nest_service("/api/tools", mcp.clone());
-        let listener = runtime
-            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
-            .unwrap();
+        let app = Router::new().route("/", get("home")).nest_service("/api/tools", mcp.clone());
+        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let (address, (stop, stopped)) = (listener.local_addr().unwrap(), oneshot::channel());
         let stopping = mcp.clone();
         let serving = axum::serve(listener, app).with_graceful_shutdown(async move {
             _ = stopped.await;
             stopping.shutdown().await;
         });
-        Self {
-            address,
-            mcp,
-            stop,
-            served: runtime.spawn(serving.into_future()),
-            runtime,
-        }
+        Self { address, mcp, stop, served: runtime.spawn(serving.into_future()), runtime }
     }
 
     fn send(&self, request: &str, headers: &str, body: &str) -> Lines {
@@ -71,9 +61,7 @@ impl App {
 
     /// The header that names a new session.
     fn session(&self) -> String {
-        self.send("POST /api/tools", "", INITIALIZE)
-            .with("mcp-session-id")
-            + "\r\n"
+        self.send("POST /api/tools", "", INITIALIZE).with("mcp-session-id") + "\r\n"
     }
 }
 
@@ -83,12 +71,7 @@ impl Lines {
     /// The next line that holds `text`. A stream's comments could go on for ever, hence the bound.
     #[track_caller]
     fn with(&mut self, text: &str) -> String {
-        self.0
-            .by_ref()
-            .take(30)
-            .map(Result::unwrap)
-            .find(|line| line.contains(text))
-            .expect(text)
+        self.0.by_ref().take(30).map(Result::unwrap).find(|line| line.contains(text)).expect(text)
     }
 }
 
@@ -97,29 +80,19 @@ fn both_eras_are_served_beside_the_apps_own_routes() {
     let app = App::start();
     app.send("GET /", "", "").with("home");
     app.send("GET /api/tools/healthz", "", "").with("200 OK");
-    app.send("POST /api/tools/", &app.session(), COUNT)
-        .with("call 1");
+    app.send("POST /api/tools/", &app.session(), COUNT).with("call 1");
 
     let meta = r#""_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}},"name""#;
     let headers =
         "mcp-protocol-version: 2026-07-28\r\nmcp-method: tools/call\r\nmcp-name: count\r\n";
-    app.send(
-        "POST /api/tools",
-        headers,
-        &COUNT.replace(r#""name""#, meta),
-    )
-    .with("call 2");
+    app.send("POST /api/tools", headers, &COUNT.replace(r#""name""#, meta)).with("call 2");
 }
 
 #[test]
 fn the_guard_still_applies() {
     let app = App::start();
-    app.send(
-        "POST /api/tools",
-        "origin: https://elsewhere.test\r\n",
-        INITIALIZE,
-    )
-    .with("403 Forbidden");
+    app.send("POST /api/tools", "origin: https://elsewhere.test\r\n", INITIALIZE)
+        .with("403 Forbidden");
 }
 
 #[test]
@@ -136,26 +109,18 @@ fn a_service_that_has_shut_down_says_so_and_starts_no_work() {
     let app = App::start();
     let session = app.session();
     app.runtime.block_on(app.mcp.shutdown());
-    app.send("GET /api/tools/healthz", "", "")
-        .with("503 Service");
+    app.send("GET /api/tools/healthz", "", "").with("503 Service");
     app.send("GET /api/tools/sse", "", "").with("503 Service");
-    app.send("POST /api/tools", &session, COUNT)
-        .with("503 Service");
+    app.send("POST /api/tools", &session, COUNT).with("503 Service");
 }
 
 #[test]
 fn shutdown_ends_the_streams_so_that_the_app_can_stop() {
     let app = App::start();
-    let mut streams = [
-        app.send("GET /api/tools", &app.session(), ""),
-        app.send("GET /api/tools/sse", "", ""),
-    ];
-    streams
-        .iter_mut()
-        .for_each(|stream| _ = stream.with("text/event-stream"));
+    let mut streams =
+        [app.send("GET /api/tools", &app.session(), ""), app.send("GET /api/tools/sse", "", "")];
+    streams.iter_mut().for_each(|stream| _ = stream.with("text/event-stream"));
     app.stop.send(()).unwrap();
-    let stopped = app
-        .runtime
-        .block_on(async { tokio::time::timeout(PATIENCE, app.served).await });
+    let stopped = app.runtime.block_on(async { tokio::time::timeout(PATIENCE, app.served).await });
     stopped.expect("the app stops").unwrap().unwrap();
 }

@@ -36,19 +36,12 @@ async fn connect(server: Server, revision: Revision) -> Client {
         let subscriber = tracing_subscriber::fmt().with_writer(|| Log).finish();
         tracing::subscriber::set_global_default(subscriber).unwrap();
     });
-    Client::builder(server)
-        .revision(revision)
-        .connect()
-        .await
-        .unwrap()
+    Client::builder(server).revision(revision).connect().await.unwrap()
 }
 
 async fn failure(client: &Client, tool: &str) -> String {
     let result = client.call(tool, json!({})).await.unwrap();
-    assert!(
-        result.is_error() && result.structured().is_null(),
-        "{result:?}"
-    );
+    assert!(result.is_error() && result.structured().is_null(), "{result:?}");
     result.text()
 }
 
@@ -57,10 +50,7 @@ fn assert_hidden(message: &str, cause: &str) {
     assert!(!message.contains("key="), "{message}");
     let reference = message.trim_end_matches('.').rsplit(' ').next().unwrap();
     let line = logged(reference);
-    assert!(
-        line.contains(cause) && line.contains("expose_errors"),
-        "{line}"
-    );
+    assert!(line.contains(cause) && line.contains("expose_errors"), "{line}");
 }
 
 fn secret() -> io::Result<u8> {
@@ -127,12 +117,7 @@ fn exposed_by_function() -> io::Result<u8> {
 
 #[mcp_resource("secrets://{kind}")]
 fn resource(kind: &str) -> Result<String> {
-    Ok(if kind == "hidden" {
-        secret()?
-    } else {
-        secret().explain("Try again.")?
-    }
-    .to_string())
+    Ok(if kind == "hidden" { secret()? } else { secret().explain("Try again.")? }.to_string())
 }
 
 fn suggest(_: Partial) -> anyhow::Result<Vec<String>> {
@@ -165,14 +150,7 @@ async fn text_written_for_the_client_reaches_it() {
 async fn any_other_text_goes_only_to_the_log() {
     for revision in Revision::ALL {
         let client = connect(server!("errors"), revision).await;
-        for tool in [
-            "passed_io",
-            "own_io",
-            "own_boxed",
-            "own_display",
-            "panics",
-            "panics_later",
-        ] {
+        for tool in ["passed_io", "own_io", "own_boxed", "own_display", "panics", "panics_later"] {
             assert_hidden(&failure(&client, tool).await, "key=123");
         }
         for tool in ["passed_chain", "passed_anyhow", "own_chain", "own_anyhow"] {
@@ -206,12 +184,5 @@ async fn resources_prompts_and_completions_follow_the_same_rule() {
         assert_eq!(error.code, -32603);
         assert_hidden(&error.message, "key=123");
     }
-    assert_eq!(
-        client
-            .read("secrets://explained")
-            .await
-            .unwrap_err()
-            .message,
-        "Try again."
-    );
+    assert_eq!(client.read("secrets://explained").await.unwrap_err().message, "Try again.");
 }

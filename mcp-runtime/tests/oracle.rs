@@ -113,9 +113,8 @@ echo_tools!(profile: Profile, collections: Collections, tagged: External, untagg
 const KEYS: [&str; 7] = ["name", "size", "kind", "days", "Stop", "1", "é"];
 
 fn any_value(random: &mut Rng) -> Value {
-    let words = [
-        "", "a", "é", "abcd", "A", "low", "LOW", "Small", "Large", "Stop", "1", "true", "[]",
-    ];
+    let words =
+        ["", "a", "é", "abcd", "A", "low", "LOW", "Small", "Large", "Stop", "1", "true", "[]"];
     match random.u8(..9) {
         0 => Value::Null,
         1 => random.bool().into(),
@@ -165,12 +164,9 @@ async fn agrees<T: JsonSchema + DeserializeOwned + serde::Serialize>(tool: &str,
     let client = Client::connect(server!("oracle")).await.unwrap();
     let tools = client.tools().await.unwrap();
     let listed = tools.iter().find(|listed| listed["name"] == tool).unwrap();
-    let [own, input, output] = [
-        schemars::schema_for!(T).as_value(),
-        &listed["inputSchema"],
-        &listed["outputSchema"],
-    ]
-    .map(|schema| jsonschema::validator_for(schema).unwrap());
+    let [own, input, output] =
+        [schemars::schema_for!(T).as_value(), &listed["inputSchema"], &listed["outputSchema"]]
+            .map(|schema| jsonschema::validator_for(schema).unwrap());
     assert!(own.is_valid(&valid) && input.is_valid(&json!({ "v": valid })));
 
     let mut random = Rng::with_seed(5);
@@ -188,10 +184,7 @@ async fn agrees<T: JsonSchema + DeserializeOwned + serde::Serialize>(tool: &str,
             continue;
         }
         let received = result.structured();
-        assert!(
-            own.is_valid(received) && output.is_valid(received),
-            "{sent} became {received}"
-        );
+        assert!(own.is_valid(received) && output.is_valid(received), "{sent} became {received}");
         if own.is_valid(&sent) {
             if let Ok(unrepaired) = serde_json::from_value::<T>(sent.clone()) {
                 assert_eq!(*received, json!(unrepaired), "{sent} was changed");
@@ -207,10 +200,7 @@ async fn agrees<T: JsonSchema + DeserializeOwned + serde::Serialize>(tool: &str,
             repaired += 1;
         }
     }
-    assert!(
-        accepted > 20 && repaired > 20 && refused > 20,
-        "{accepted} {repaired} {refused}"
-    );
+    assert!(accepted > 20 && repaired > 20 && refused > 20, "{accepted} {repaired} {refused}");
 }
 
 #[tokio::test]
@@ -240,11 +230,7 @@ async fn tagged_enums() {
 
 #[tokio::test]
 async fn untagged_enums() {
-    agrees::<Untagged>(
-        "untagged",
-        json!(["high", {"name": {"name": [1, []], "size": 2}}]),
-    )
-    .await;
+    agrees::<Untagged>("untagged", json!(["high", {"name": {"name": [1, []], "size": 2}}])).await;
 }
 
 #[tokio::test]

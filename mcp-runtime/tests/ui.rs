@@ -10,21 +10,11 @@ fn each_mistake_gets_its_message() {
 
 #[test]
 fn one_mistake_is_one_error() {
-    let paths = fs::read_dir("tests/ui")
-        .unwrap()
-        .map(|it| it.unwrap().path());
+    let paths = fs::read_dir("tests/ui").unwrap().map(|it| it.unwrap().path());
     for case in paths.filter(|path| path.extension().is_some_and(|it| it == "rs")) {
         let said = fs::read_to_string(case.with_extension("stderr")).unwrap();
         let is_message = |line: &&str| line.starts_with("error") || line.starts_with("warning");
-        let expected = if case.ends_with("three_mistakes.rs") {
-            3
-        } else {
-            1
-        };
-        assert_eq!(
-            said.lines().filter(is_message).count(),
-            expected,
-            "{case:?}"
-        );
+        let expected = if case.ends_with("three_mistakes.rs") { 3 } else { 1 };
+        assert_eq!(said.lines().filter(is_message).count(), expected, "{case:?}");
     }
 }

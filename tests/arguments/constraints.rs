@@ -34,22 +34,10 @@ echo_tools! {
 async fn constraints_are_in_the_schema() {
     let host = Host::of(server!("constraints")).await;
     let cases = [
-        (
-            "days",
-            json!({"type": "integer", "minimum": 1, "maximum": 7}),
-        ),
-        (
-            "byte",
-            json!({"type": "integer", "minimum": 0, "maximum": 255}),
-        ),
-        (
-            "ratio",
-            json!({"type": "number", "minimum": 0.1, "maximum": 0.7, "default": 0.3}),
-        ),
-        (
-            "name",
-            json!({"type": "string", "minLength": 1, "maxLength": 3}),
-        ),
+        ("days", json!({"type": "integer", "minimum": 1, "maximum": 7})),
+        ("byte", json!({"type": "integer", "minimum": 0, "maximum": 255})),
+        ("ratio", json!({"type": "number", "minimum": 0.1, "maximum": 0.7, "default": 0.3})),
+        ("name", json!({"type": "string", "minLength": 1, "maxLength": 3})),
         ("code", json!({"type": "string", "pattern": "^[A-Z]{2}$"})),
     ];
     for (tool, schema) in cases {

@@ -120,35 +120,19 @@ async fn a_value_in_the_wrong_case_is_repaired_when_one_matches() {
 async fn repairs_follow_the_variant() {
     let cases = [
         ("external", r#""stop""#, "Stop"),
-        (
-            "external",
-            r#""{\"Move\":{\"steps\":\"2\"}}""#,
-            "Move { steps: 2 }",
-        ),
-        (
-            "internal",
-            r#"{"steps":2.0,"do":"Move"}"#,
-            "Move { steps: 2 }",
-        ),
+        ("external", r#""{\"Move\":{\"steps\":\"2\"}}""#, "Move { steps: 2 }"),
+        ("internal", r#"{"steps":2.0,"do":"Move"}"#, "Move { steps: 2 }"),
         ("adjacent", r#"{"with":"5","do":"Say"}"#, r#"Say("5")"#),
         ("adjacent", r#"{"with":"5","do":"Wait"}"#, "Wait(5)"),
         ("id", r#""5""#, r#"Name("5")"#),
         ("id", "5.0", "Number(5)"),
-        (
-            "ambiguous",
-            r#"{"inner":"1","right":"true"}"#,
-            "Right { inner: Leaf(1), right: true }",
-        ),
+        ("ambiguous", r#"{"inner":"1","right":"true"}"#, "Right { inner: Leaf(1), right: true }"),
         (
             "order",
             r#"{"robot":"1","do":"move","steps":"2"}"#,
             "Order { robot: 1, action: Move { steps: 2 } }",
         ),
-        (
-            "scores",
-            r#"{"name":"1","a":"1"}"#,
-            r#"Scores { name: "1", rest: {"a": 1} }"#,
-        ),
+        ("scores", r#"{"name":"1","a":"1"}"#, r#"Scores { name: "1", rest: {"a": 1} }"#),
     ];
     Host::of(server!("enums")).await.accepts(&cases).await;
 }
@@ -161,38 +145,18 @@ async fn errors_are_about_the_variant_that_was_meant() {
             r#"{"Move":{"step":1}}"#,
             "`v.Move.step`: unknown field (did you mean `steps`?)",
         ),
-        (
-            "external",
-            r#"{"Jump":1}"#,
-            r#"expected "Stop", or an object with `Move`"#,
-        ),
-        (
-            "internal",
-            r#"{"do":"move","steps":10}"#,
-            "`v.steps`: expected an integer from 0 to 9",
-        ),
-        (
-            "internal",
-            r#"{"do":"stop","steps":1}"#,
-            "`v.steps`: unknown field",
-        ),
+        ("external", r#"{"Jump":1}"#, r#"expected "Stop", or an object with `Move`"#),
+        ("internal", r#"{"do":"move","steps":10}"#, "`v.steps`: expected an integer from 0 to 9"),
+        ("internal", r#"{"do":"stop","steps":1}"#, "`v.steps`: unknown field"),
         (
             "internal",
             r#"{"do":"jump"}"#,
             r#"an object with "do": "stop", or an object with "do": "move""#,
         ),
         ("internal", r#"["move",10]"#, "expected an object"),
-        (
-            "id",
-            "true",
-            "expected an integer of at least 0, or a string",
-        ),
+        ("id", "true", "expected an integer of at least 0, or a string"),
         ("order", r#"{"do":"move","steps":10}"#, "`v.robot`: missing"),
-        (
-            "order",
-            r#"{"robot":1,"do":"stop","robt":1}"#,
-            "`v.robt`: unknown field",
-        ),
+        ("order", r#"{"robot":1,"do":"stop","robt":1}"#, "`v.robt`: unknown field"),
         ("scores", r#"{"name":"a","b":256}"#, "`v.b`"),
     ];
     Host::of(server!("enums")).await.refuses(&cases).await;
@@ -204,22 +168,9 @@ async fn untagged_variants_that_share_a_recursive_field_cannot_hang_the_server()
         r#"{"inner":"#.repeat(depth) + leaf + &format!(r#","{side}":true}}"#).repeat(depth)
     };
     let host = Host::of(server!("enums")).await;
-    assert!(
-        host.echo("ambiguous", &nested(100, "1", "left"))
-            .await
-            .is_ok()
-    );
-    assert!(
-        host.echo("ambiguous", &nested(10, "1", "right"))
-            .await
-            .is_ok()
-    );
+    assert!(host.echo("ambiguous", &nested(100, "1", "left")).await.is_ok());
+    assert!(host.echo("ambiguous", &nested(10, "1", "right")).await.is_ok());
     for leaf in ["1", "null"] {
-        host.refuses(&[(
-            "ambiguous",
-            &nested(100, leaf, "right"),
-            "nested too deeply",
-        )])
-        .await;
+        host.refuses(&[("ambiguous", &nested(100, leaf, "right"), "nested too deeply")]).await;
     }
 }

@@ -84,18 +84,11 @@ async fn a_constraint_that_the_form_could_not_show_is_enforced() {
     let host = Host::of(server!("forms")).await;
     host.0.answer(Answer::accept(json!({"place": "A1"})));
     let error = host.0.call("book", json!({})).await.unwrap_err();
-    assert!(
-        error.message.contains("`place`: expected a string"),
-        "{error:?}"
-    );
+    assert!(error.message.contains("`place`: expected a string"), "{error:?}");
 }
 
 #[tokio::test]
 async fn a_type_that_is_not_flat_is_refused_by_field() {
-    let error = Host::of(server!("forms"))
-        .await
-        .call("book_party", "{}")
-        .await
-        .unwrap_err();
+    let error = Host::of(server!("forms")).await.call("book_party", "{}").await.unwrap_err();
     assert!(error.contains("field `seats` must be"), "{error}");
 }

@@ -16,11 +16,7 @@ impl Host {
         let arguments: &serde_json::value::RawValue = serde_json::from_str(arguments).unwrap();
         let result = self.0.call(tool, arguments).await.unwrap();
         let text = result.text();
-        if result.is_error() {
-            Err(text)
-        } else {
-            Ok(text)
-        }
+        if result.is_error() { Err(text) } else { Ok(text) }
     }
 
     pub async fn echo(&self, tool: &str, value: &str) -> Result<String, String> {
@@ -30,11 +26,7 @@ impl Host {
     /// Each case is a tool, what is sent for `v`, and what the function must receive.
     pub async fn accepts(&self, cases: &[(&str, &str, &str)]) {
         for (tool, sent, received) in cases {
-            assert_eq!(
-                self.echo(tool, sent).await.as_deref(),
-                Ok(*received),
-                "{tool}({sent})"
-            );
+            assert_eq!(self.echo(tool, sent).await.as_deref(), Ok(*received), "{tool}({sent})");
         }
     }
 

@@ -106,31 +106,19 @@ async fn each_type_has_its_plain_schema() {
             "nested",
             json!({"type": "object", "properties": {"inner": inner, "level": level}, "required": ["inner"]}),
         ),
-        (
-            "defaulted",
-            json!({"type": "object", "properties": inner["properties"], "default": {}}),
-        ),
+        ("defaulted", json!({"type": "object", "properties": inner["properties"], "default": {}})),
         ("unsigned", json!({"type": "integer", "minimum": 0})),
         ("signed", json!({"type": "integer"})),
         ("single", json!({"type": "number"})),
         ("address", json!({"type": "string"})),
         ("address_v4", json!({"type": "string", "format": "ipv4"})),
-        (
-            "same_pair",
-            json!({"type": "array", "items": boolean, "minItems": 2, "maxItems": 2}),
-        ),
-        (
-            "names",
-            json!({"type": "object", "additionalProperties": boolean}),
-        ),
+        ("same_pair", json!({"type": "array", "items": boolean, "minItems": 2, "maxItems": 2})),
+        ("names", json!({"type": "object", "additionalProperties": boolean})),
         (
             "numbered",
             json!({"type": "object", "additionalProperties": boolean, "propertyNames": {"pattern": "^\\d+$"}}),
         ),
-        (
-            "gaps",
-            json!({"type": "array", "items": {"anyOf": [boolean, {"type": "null"}]}}),
-        ),
+        ("gaps", json!({"type": "array", "items": {"anyOf": [boolean, {"type": "null"}]}})),
     ];
     for (tool, schema) in cases {
         assert_eq!(host.schema(tool).await, schema, "{tool}");
@@ -141,10 +129,7 @@ async fn each_type_has_its_plain_schema() {
 async fn every_array_has_items() {
     let host = host().await;
     let mixed = host.schema("mixed_pair").await;
-    assert_eq!(
-        mixed["prefixItems"],
-        json!([{"type": "boolean"}, {"type": "string"}])
-    );
+    assert_eq!(mixed["prefixItems"], json!([{"type": "boolean"}, {"type": "string"}]));
     assert_eq!(mixed["items"]["anyOf"], mixed["prefixItems"]);
     assert!(host.schema("empty").await["items"].is_object());
 }
@@ -153,12 +138,8 @@ async fn every_array_has_items() {
 async fn any_value_names_the_json_types() {
     let host = host().await;
     let schema = host.schema("anything").await;
-    let types: Vec<_> = schema["anyOf"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .map(|branch| &branch["type"])
-        .collect();
+    let types: Vec<_> =
+        schema["anyOf"].as_array().unwrap().iter().map(|branch| &branch["type"]).collect();
     assert_eq!(types, ["string", "number", "boolean", "object", "array"]);
     assert_eq!(host.schema("maybe_anything").await, schema);
 }
@@ -166,16 +147,9 @@ async fn any_value_names_the_json_types() {
 #[tokio::test]
 async fn only_parameters_without_option_or_default_are_required() {
     let host = host().await;
-    assert_eq!(
-        host.tool("anything").await["inputSchema"]["required"],
-        json!(["v"])
-    );
+    assert_eq!(host.tool("anything").await["inputSchema"]["required"], json!(["v"]));
     for tool in ["nested", "defaulted", "maybe_anything"] {
-        assert_eq!(
-            host.tool(tool).await["inputSchema"].get("required"),
-            None,
-            "{tool}"
-        );
+        assert_eq!(host.tool(tool).await["inputSchema"].get("required"), None, "{tool}");
     }
 }
 
@@ -205,18 +179,11 @@ async fn recursive_types_refer_to_their_own_definitions() {
     let schema = host.tool("trees").await["inputSchema"].take();
     for (parameter, reference) in [("a", "/children/items/$ref"), ("b", "/next/$ref")] {
         let own = &schema["properties"][parameter];
-        let reference = own["properties"]
-            .pointer(reference)
-            .unwrap()
-            .as_str()
-            .unwrap();
+        let reference = own["properties"].pointer(reference).unwrap().as_str().unwrap();
         assert_eq!(schema.pointer(&reference[1..]), Some(own));
     }
     let answer = host
-        .call(
-            "trees",
-            r#"{"a":{"children":[{"children":[]}]},"b":{"next":{"next":{}}}}"#,
-        )
+        .call("trees", r#"{"a":{"children":[{"children":[]}]},"b":{"next":{"next":{}}}}"#)
         .await;
     assert_eq!(answer.unwrap(), "1 true");
 }
@@ -234,8 +201,5 @@ async fn a_schema_given_as_json_is_sent_untouched() {
         Host::of(Server::new("raw").tool(mcp_runtime::Tool::new("raw", schema.clone(), echo)))
             .await;
     assert_eq!(host.tool("raw").await["inputSchema"], schema);
-    assert_eq!(
-        host.call("raw", r#"{"a":"5"}"#).await.unwrap(),
-        r#"{"a":"5"}"#
-    );
+    assert_eq!(host.call("raw", r#"{"a":"5"}"#).await.unwrap(), r#"{"a":"5"}"#);
 }

@@ -55,29 +55,13 @@ async fn numbers_that_do_not_fit_are_refused() {
         ("small", r#""five""#, "expected an integer"),
         ("small", "4294967296", "outside 0 to 4294967295"),
         ("small", "1e999999999", "expected an integer"),
-        (
-            "unsigned",
-            "18446744073709551616",
-            "outside 0 to 18446744073709551615",
-        ),
-        (
-            "huge",
-            "340282366920938463463374607431768211456",
-            "out of range",
-        ),
+        ("unsigned", "18446744073709551616", "outside 0 to 18446744073709551615"),
+        ("huge", "340282366920938463463374607431768211456", "out of range"),
         ("single", "1e39", "outside"),
-        (
-            "single",
-            "1000000000000000000000000000000000000000",
-            "outside",
-        ),
+        ("single", "1000000000000000000000000000000000000000", "outside"),
         ("double", "1e309", "outside"),
         ("double", r#""NaN""#, "expected a number"),
-        (
-            "shapes",
-            r#"[{"kind":"Circle","radius":-1e39}]"#,
-            "`v[0].radius`",
-        ),
+        ("shapes", r#"[{"kind":"Circle","radius":-1e39}]"#, "`v[0].radius`"),
         ("positive", "0", "at least 1"),
         ("non_zero", "0", "other than 0"),
     ];
@@ -97,11 +81,7 @@ fn respell(random: &mut fastrand::Rng, number: i128) -> String {
         _ if number == 0 => "0.0".into(),
         _ => format!("{number}{zeros}e-{}", zeros.len()),
     };
-    if random.bool() {
-        format!("\"{spelling}\"")
-    } else {
-        spelling
-    }
+    if random.bool() { format!("\"{spelling}\"") } else { spelling }
 }
 
 #[tokio::test]
@@ -135,20 +115,14 @@ async fn any_finite_float_arrives_unchanged() {
     let host = Host::of(server!("numbers")).await;
     let mut random = fastrand::Rng::with_seed(2);
     let mut floats = vec![(f64::MAX, f32::MAX), (f64::MIN, f32::MIN), (-0.0, -0.0)];
-    floats.extend((0..600).map(|_| {
-        (
-            f64::from_bits(random.u64(..)),
-            f32::from_bits(random.u32(..)),
-        )
-    }));
-    for (double, single) in floats
-        .into_iter()
-        .filter(|(double, single)| double.is_finite() && single.is_finite())
+    floats
+        .extend((0..600).map(|_| (f64::from_bits(random.u64(..)), f32::from_bits(random.u32(..)))));
+    for (double, single) in
+        floats.into_iter().filter(|(double, single)| double.is_finite() && single.is_finite())
     {
-        for (tool, shortest) in [
-            ("double", format!("{double:?}")),
-            ("single", format!("{single:?}")),
-        ] {
+        for (tool, shortest) in
+            [("double", format!("{double:?}")), ("single", format!("{single:?}"))]
+        {
             host.accepts(&[
                 (tool, &shortest, &shortest),
                 (tool, &format!("{shortest:?}"), &shortest),

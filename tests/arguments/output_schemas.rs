@@ -27,19 +27,13 @@ enum Job {
 /// A reading of `a / b`.
 #[mcp_tool]
 fn reading(a: f32, b: f32) -> Reading {
-    Reading {
-        value: a / b,
-        station: None,
-        notes: Vec::new(),
-    }
+    Reading { value: a / b, station: None, notes: Vec::new() }
 }
 
 /// A job that scored `a / b`.
 #[mcp_tool]
 fn job(a: f64, b: f64) -> Job {
-    Job::Done {
-        scores: vec![None, Some(a / b)],
-    }
+    Job::Done { scores: vec![None, Some(a / b)] }
 }
 
 /// A list.
@@ -64,13 +58,7 @@ fn printed() -> Printed {
 }
 
 async fn host(revision: Revision) -> Host {
-    Host(
-        Client::builder(server!("output"))
-            .revision(revision)
-            .connect()
-            .await
-            .unwrap(),
-    )
+    Host(Client::builder(server!("output")).revision(revision).connect().await.unwrap())
 }
 
 #[tokio::test]
@@ -80,33 +68,16 @@ async fn data_that_is_not_an_object_is_wrapped_where_the_revision_needs_it() {
     let cases = [
         (Revision::V2024_11_05, Value::Null, Value::Null),
         (Revision::V2025_03_26, Value::Null, Value::Null),
-        (
-            Revision::V2025_06_18,
-            wrapped.clone(),
-            json!({"result": [true]}),
-        ),
+        (Revision::V2025_06_18, wrapped.clone(), json!({"result": [true]})),
         (Revision::V2025_11_25, wrapped, json!({"result": [true]})),
         (Revision::V2026_07_28, list, json!([true])),
     ];
     for (revision, schema, value) in cases {
         let host = host(revision).await;
-        assert_eq!(
-            host.tool("flags").await["outputSchema"],
-            schema,
-            "{revision:?}"
-        );
-        let result = host
-            .0
-            .request("tools/call", json!({"name": "flags"}))
-            .await
-            .unwrap();
+        assert_eq!(host.tool("flags").await["outputSchema"], schema, "{revision:?}");
+        let result = host.0.request("tools/call", json!({"name": "flags"})).await.unwrap();
         assert_eq!(result["structuredContent"], value, "{revision:?}");
-        assert!(
-            result["content"][0]["text"]
-                .as_str()
-                .unwrap()
-                .contains("[true]")
-        );
+        assert!(result["content"][0]["text"].as_str().unwrap().contains("[true]"));
     }
 }
 
@@ -133,22 +104,13 @@ async fn the_schema_describes_what_is_serialised() {
 async fn an_enum_of_objects_is_not_wrapped() {
     let schema = host(Revision::V2025_11_25).await.tool("job").await["outputSchema"].take();
     assert_eq!(schema["type"], "object");
-    assert_eq!(
-        schema["anyOf"][0]["properties"]["state"]["enum"],
-        json!(["Waiting"])
-    );
+    assert_eq!(schema["anyOf"][0]["properties"]["state"]["enum"], json!(["Waiting"]));
 }
 
 #[tokio::test]
 async fn failures_and_numbers_that_are_not_finite_are_errors_without_data() {
     let host = host(Revision::V2026_07_28).await;
-    let cases = [
-        ("broken", 0),
-        ("reading", 0),
-        ("reading", 1),
-        ("job", 0),
-        ("job", -1),
-    ];
+    let cases = [("broken", 0), ("reading", 0), ("reading", 1), ("job", 0), ("job", -1)];
     for (tool, a) in cases {
         let params = json!({"name": tool, "arguments": {"a": a, "b": 0}});
         let result = host.0.request("tools/call", params).await.unwrap();
@@ -162,10 +124,6 @@ async fn failures_and_numbers_that_are_not_finite_are_errors_without_data() {
 
 #[tokio::test]
 async fn raw_json_is_sent_on_one_line() {
-    let text = host(Revision::V2026_07_28)
-        .await
-        .call("printed", "{}")
-        .await
-        .unwrap();
+    let text = host(Revision::V2026_07_28).await.call("printed", "{}").await.unwrap();
     assert_eq!(text, r#"[  "a\nb"]"#);
 }

@@ -105,11 +105,7 @@ async fn json_in_a_string_is_parsed_at_any_depth() {
         ("words", r#""[\"a\"]""#, r#"["a"]"#),
         ("point", r#""{\"x\":1}""#, "Point { x: 1 }"),
         ("point", r#"" {\"x\": \"1\"} ""#, "Point { x: 1 }"),
-        (
-            "points",
-            r#"{"7": ["{\"x\":2.0}"]}"#,
-            "{7: [Point { x: 2 }]}",
-        ),
+        ("points", r#"{"7": ["{\"x\":2.0}"]}"#, "{7: [Point { x: 2 }]}"),
         ("gaps", r#"["1", null]"#, "[Some(1), None]"),
         ("pair", r#"["1", "1"]"#, r#"(1, "1")"#),
     ];
@@ -144,11 +140,7 @@ async fn what_is_uncertain_is_refused() {
         ("words", r#""[\"a\"""#, "expected an array"),
         ("point", "[1]", "expected an object with `x`, got [1]"),
         ("point", "{}", "`v.x`: missing; expected an integer"),
-        (
-            "point",
-            r#"{"x":1,"\u0078":2}"#,
-            "`v.x`: given more than once",
-        ),
+        ("point", r#"{"x":1,"\u0078":2}"#, "`v.x`: given more than once"),
         ("points", r#"{"one":[]}"#, "`v.one`: the key must match"),
         ("pair", "[1]", "exactly 2 items"),
         (
@@ -167,16 +159,8 @@ async fn null_means_absent() {
         ("maybe", "null", "None"),
         ("defaulted", "null", "3"),
         ("query", r#"{"limit":null}"#, unset),
-        (
-            "query",
-            r#"{ "limit" : null , "exact" : null , "level" : null }"#,
-            unset,
-        ),
-        (
-            "query",
-            r#"{"level":null,"limit":null,"exact":null}"#,
-            unset,
-        ),
+        ("query", r#"{ "limit" : null , "exact" : null , "level" : null }"#, unset),
+        ("query", r#"{"level":null,"limit":null,"exact":null}"#, unset),
     ];
     host().await.accepts(&cases).await;
 }
@@ -184,10 +168,7 @@ async fn null_means_absent() {
 #[tokio::test]
 async fn arguments_may_be_missing_when_none_is_required() {
     let host = host().await;
-    for params in [
-        json!({"name": "defaulted"}),
-        json!({"name": "defaulted", "arguments": null}),
-    ] {
+    for params in [json!({"name": "defaulted"}), json!({"name": "defaulted", "arguments": null})] {
         let result = host.0.request("tools/call", params).await.unwrap();
         assert_eq!(result["content"][0]["text"], "3");
     }
@@ -196,18 +177,11 @@ async fn arguments_may_be_missing_when_none_is_required() {
 #[tokio::test]
 async fn an_unknown_name_is_refused_with_the_nearest() {
     let host = host().await;
-    let error = host
-        .call("search", r#"{"term":"a","limt":1}"#)
-        .await
-        .unwrap_err();
-    assert!(
-        error.contains("`limt`: unknown argument (did you mean `limit`?)"),
-        "{error}"
-    );
+    let error = host.call("search", r#"{"term":"a","limt":1}"#).await.unwrap_err();
+    assert!(error.contains("`limt`: unknown argument (did you mean `limit`?)"), "{error}");
     let nested =
         "`v[0].limt`: unknown field (did you mean `limit`?); allowed: `exact`, `level`, `limit`";
-    host.refuses(&[("queries", r#"[{"limt":1}]"#, nested)])
-        .await;
+    host.refuses(&[("queries", r#"[{"limt":1}]"#, nested)]).await;
 
     let error = host.0.call("serach", json!({})).await.unwrap_err();
     assert_eq!(error.code, -32602);
@@ -217,19 +191,9 @@ async fn an_unknown_name_is_refused_with_the_nearest() {
 #[tokio::test]
 async fn unknown_names_are_ignored_on_request_and_when_there_are_no_parameters() {
     let host = host().await;
-    let answer = host
-        .call("lenient", r#"{"v":{"limt":1,"limit":2},"other":1}"#)
-        .await;
-    assert_eq!(
-        answer.unwrap(),
-        "Query { limit: 2, exact: false, level: None }"
-    );
-    assert_eq!(
-        host.call("nothing", r#"{"random_string":"x"}"#)
-            .await
-            .unwrap(),
-        "done"
-    );
+    let answer = host.call("lenient", r#"{"v":{"limt":1,"limit":2},"other":1}"#).await;
+    assert_eq!(answer.unwrap(), "Query { limit: 2, exact: false, level: None }");
+    assert_eq!(host.call("nothing", r#"{"random_string":"x"}"#).await.unwrap(), "done");
 }
 
 #[tokio::test]
@@ -237,48 +201,28 @@ async fn an_alias_works_and_is_held_to_its_fields_constraints() {
     let host = host().await;
     let query = "Query { limit: 5, exact: true, level: None }";
     let sent = r#"[{"exact":"true","max":5},{"max":"5","exact":true}]"#;
-    host.accepts(&[("queries", sent, &format!("[{query}, {query}]"))])
-        .await;
+    host.accepts(&[("queries", sent, &format!("[{query}, {query}]"))]).await;
     let cases = [
-        (
-            "query",
-            r#"{"max":51}"#,
-            "`v.max`: expected an integer from 0 to 50",
-        ),
-        (
-            "lenient",
-            r#"{"max":51}"#,
-            "`v.max`: expected an integer from 0 to 50",
-        ),
+        ("query", r#"{"max":51}"#, "`v.max`: expected an integer from 0 to 50"),
+        ("lenient", r#"{"max":51}"#, "`v.max`: expected an integer from 0 to 50"),
         ("query", r#"{"limit":1,"max":2}"#, "given more than once"),
     ];
     host.refuses(&cases).await;
 
-    let decoys: String = (0..100)
-        .map(|index| format!(r#""decoy{index}":0,"#))
-        .collect();
-    let answer = host
-        .echo("lenient", &format!(r#"{{{decoys}"max":51}}"#))
-        .await;
+    let decoys: String = (0..100).map(|index| format!(r#""decoy{index}":0,"#)).collect();
+    let answer = host.echo("lenient", &format!(r#"{{{decoys}"max":51}}"#)).await;
     assert!(!answer.is_ok_and(|answer| answer.contains("51")));
 }
 
 #[tokio::test]
 async fn an_argument_given_twice_is_refused() {
-    let error = host()
-        .await
-        .call("maybe", r#"{"v":null,"v":2}"#)
-        .await
-        .unwrap_err();
+    let error = host().await.call("maybe", r#"{"v":null,"v":2}"#).await.unwrap_err();
     assert!(error.contains("`v`: given more than once"), "{error}");
 }
 
 #[tokio::test]
 async fn every_problem_is_named_at_once() {
-    let error = host()
-        .await
-        .call("search", r#"{"limit":300,"level":"top","page":2}"#)
-        .await;
+    let error = host().await.call("search", r#"{"limit":300,"level":"top","page":2}"#).await;
     let expected = [
         "Invalid arguments:",
         "`term`: missing; expected a string",
@@ -293,15 +237,8 @@ async fn every_problem_is_named_at_once() {
 async fn the_message_stays_short_whatever_is_sent() {
     let long = "é".repeat(2_000);
     let sent = json!(vec![json!({ &long: 1, "limit": long }); 500]);
-    let error = host()
-        .await
-        .echo("queries", &sent.to_string())
-        .await
-        .unwrap_err();
-    assert!(
-        error.len() < 8_000 && error.ends_with("and 980 more"),
-        "{error}"
-    );
+    let error = host().await.echo("queries", &sent.to_string()).await.unwrap_err();
+    assert!(error.len() < 8_000 && error.ends_with("and 980 more"), "{error}");
 }
 
 #[tokio::test]
@@ -310,35 +247,21 @@ async fn a_string_cannot_smuggle_in_deep_nesting() {
         |depth| json!(r#"{"next":"#.repeat(depth) + "null" + &"}".repeat(depth)).to_string();
     let host = host().await;
     assert!(host.echo("chain", &nested(64)).await.is_ok());
-    host.refuses(&[("chain", &nested(100_000), "expected an object")])
-        .await;
+    host.refuses(&[("chain", &nested(100_000), "expected an object")]).await;
 }
 
 #[tokio::test]
 async fn prompt_arguments_are_read_from_text() {
     let host = host().await;
     let cases = [
-        (
-            json!({"words": "20", "level": "High", "drafts": "1"}),
-            "20 Some(High) 1 None",
-        ),
-        (
-            json!({"words": "-1", "level": "", "drafts": "", "topic": ""}),
-            r#"-1 None 2 Some("")"#,
-        ),
+        (json!({"words": "20", "level": "High", "drafts": "1"}), "20 Some(High) 1 None"),
+        (json!({"words": "-1", "level": "", "drafts": "", "topic": ""}), r#"-1 None 2 Some("")"#),
     ];
     for (arguments, expected) in cases {
         let prompt = host.0.prompt("essay", arguments).await.unwrap();
         assert_eq!(prompt["messages"][0]["content"]["text"], expected);
     }
-    let error = host
-        .0
-        .prompt("essay", json!({"words": ""}))
-        .await
-        .unwrap_err();
+    let error = host.0.prompt("essay", json!({"words": ""})).await.unwrap_err();
     assert_eq!(error.code, -32602);
-    assert!(
-        error.message.contains("`words`: expected an integer"),
-        "{error:?}"
-    );
+    assert!(error.message.contains("`words`: expected an integer"), "{error:?}");
 }

@@ -71,33 +71,21 @@ async fn the_most_specific_match_gets_values_decoded_once() {
         ("file://a/b.txt", "file a/b.txt"),
         ("file://a/history/b/history/20", "version 20 of a/history/b"),
         ("find://notes", "notes None 10"),
-        (
-            "find://notes?limit=5&other=1&term=a%26b",
-            r#"notes Some("a&b") 5"#,
-        ),
+        ("find://notes?limit=5&other=1&term=a%26b", r#"notes Some("a&b") 5"#),
         ("find://notes?limit=&term=", r#"notes Some("") 10"#),
     ];
     for (uri, expected) in cases {
         assert_eq!(read(&client, uri).await.as_deref(), Some(expected), "{uri}");
     }
-    for uri in [
-        "doc://",
-        "doc://a/b",
-        "doc://a?b",
-        "doc://%ff",
-        "find://a?limit=1&limit=2",
-    ] {
+    for uri in ["doc://", "doc://a/b", "doc://a?b", "doc://%ff", "find://a?limit=1&limit=2"] {
         assert_eq!(read(&client, uri).await, None, "{uri}");
     }
 }
 
 #[tokio::test]
 async fn a_path_that_escapes_is_not_found_unless_unchecked() {
-    let client = Client::builder(server!("uris"))
-        .revision(Revision::V2025_11_25)
-        .connect()
-        .await
-        .unwrap();
+    let client =
+        Client::builder(server!("uris")).revision(Revision::V2025_11_25).connect().await.unwrap();
     let paths = [
         "..",
         "a/../b",
@@ -114,37 +102,22 @@ async fn a_path_that_escapes_is_not_found_unless_unchecked() {
     ];
     for path in paths {
         for scheme in ["doc", "file"] {
-            let error = client
-                .read(&format!("{scheme}://{path}"))
-                .await
-                .unwrap_err();
+            let error = client.read(&format!("{scheme}://{path}")).await.unwrap_err();
             assert_eq!(error.code, -32002, "{path}");
         }
-        assert!(
-            read(&client, &format!("raw://{path}")).await.is_some(),
-            "{path}"
-        );
+        assert!(read(&client, &format!("raw://{path}")).await.is_some(), "{path}");
     }
 }
 
 #[tokio::test]
 async fn errors_have_the_revisions_own_code() {
-    for (revision, not_found) in [
-        (Revision::V2025_11_25, -32002),
-        (Revision::V2026_07_28, -32602),
-    ] {
-        let client = Client::builder(server!("uris"))
-            .revision(revision)
-            .connect()
-            .await
-            .unwrap();
+    for (revision, not_found) in [(Revision::V2025_11_25, -32002), (Revision::V2026_07_28, -32602)]
+    {
+        let client = Client::builder(server!("uris")).revision(revision).connect().await.unwrap();
         assert_eq!(client.read("none://a").await.unwrap_err().code, not_found);
         let error = client.read("find://a?limit=many").await.unwrap_err();
         assert_eq!(error.code, -32602);
-        assert!(
-            error.message.contains("`limit`: expected an integer"),
-            "{error:?}"
-        );
+        assert!(error.message.contains("`limit`: expected an integer"), "{error:?}");
     }
 }
 
@@ -154,34 +127,23 @@ async fn any_text_survives_being_encoded_into_a_uri() {
     let mut random = fastrand::Rng::with_seed(3);
     for _ in 0..500 {
         let char = |_| {
-            if random.bool() {
-                random.char(..)
-            } else {
-                random.char('\0'..='\x7f')
-            }
+            if random.bool() { random.char(..) } else { random.char('\0'..='\x7f') }
         };
         let text: String = (0..6).map(char).collect();
         let encoded: String = text.bytes().map(|byte| format!("%{byte:02X}")).collect();
-        assert_eq!(
-            read(&client, &format!("raw://{encoded}")).await,
-            Some(format!("raw {text}"))
-        );
+        assert_eq!(read(&client, &format!("raw://{encoded}")).await, Some(format!("raw {text}")));
     }
 }
 
 /// Tries every way to cut the text, the longest first parts first.
 fn cut_by_search(text: &str) -> Option<String> {
     let is_simple = |part: &str| !part.is_empty() && !part.contains(['/', '?', '#']);
-    text.rmatch_indices('-')
-        .filter(|(dash, _)| *dash > 0)
-        .find_map(|(dash, _)| {
-            let rest = &text[dash + 1..];
-            let mut cuts = rest
-                .rmatch_indices('.')
-                .map(|(dot, _)| (&rest[..dot], &rest[dot + 1..]));
-            let (b, c) = cuts.find(|(b, c)| is_simple(b) && is_simple(c))?;
-            Some(format!("{}|{b}|{c}", &text[..dash]))
-        })
+    text.rmatch_indices('-').filter(|(dash, _)| *dash > 0).find_map(|(dash, _)| {
+        let rest = &text[dash + 1..];
+        let mut cuts = rest.rmatch_indices('.').map(|(dot, _)| (&rest[..dot], &rest[dot + 1..]));
+        let (b, c) = cuts.find(|(b, c)| is_simple(b) && is_simple(c))?;
+        Some(format!("{}|{b}|{c}", &text[..dash]))
+    })
 }
 
 #[tokio::test]
@@ -191,9 +153,8 @@ async fn matching_agrees_with_an_exhaustive_search() {
     let mut matched = 0;
     for _ in 0..3000 {
         let chars = 0..random.usize(..14);
-        let text: String = chars
-            .filter_map(|_| random.choice(['a', 'é', '-', '-', '.', '.', '/', '!']))
-            .collect();
+        let text: String =
+            chars.filter_map(|_| random.choice(['a', 'é', '-', '-', '.', '.', '/', '!'])).collect();
         let found = read(&client, &format!("cut://{text}!")).await;
         assert_eq!(found, cut_by_search(&text), "{text}");
         matched += usize::from(found.is_some());

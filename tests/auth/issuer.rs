@@ -41,20 +41,13 @@ impl Issuer {
         issuer.publish(&[issuer.key.jwk()]);
         let site = issuer.site.clone();
         std::thread::spawn(move || {
-            listener
-                .incoming()
-                .flatten()
-                .for_each(|stream| answer(stream, &site))
+            listener.incoming().flatten().for_each(|stream| answer(stream, &site))
         });
         issuer
     }
 
     pub fn serve(&self, path: &str, head: &str, body: impl ToString) {
-        self.site
-            .lock()
-            .unwrap()
-            .pages
-            .insert(path.into(), (head.into(), body.to_string()));
+        self.site.lock().unwrap().pages.insert(path.into(), (head.into(), body.to_string()));
     }
 
     pub fn describe(&self, path: &str, name: &str) {
@@ -70,13 +63,7 @@ impl Issuer {
     }
 
     pub fn key_fetches(&self) -> usize {
-        self.site
-            .lock()
-            .unwrap()
-            .visits
-            .iter()
-            .filter(|path| *path == "/keys")
-            .count()
+        self.site.lock().unwrap().visits.iter().filter(|path| *path == "/keys").count()
     }
 }
 
@@ -88,11 +75,8 @@ fn answer(mut stream: TcpStream, site: &Mutex<Site>) {
     };
     let mut site = site.lock().unwrap();
     site.visits.push(path.into());
-    let (head, body) = site
-        .pages
-        .get(path)
-        .cloned()
-        .unwrap_or(("404 Not Found".into(), String::new()));
+    let (head, body) =
+        site.pages.get(path).cloned().unwrap_or(("404 Not Found".into(), String::new()));
     let length = body.len();
     // The server hangs up on a body that is too long.
     let _ = write!(
@@ -123,10 +107,7 @@ impl Key {
 
     pub fn ed25519(id: &'static str) -> Self {
         let pkcs8 = Ed25519KeyPair::generate_pkcs8(&SystemRandom::new()).unwrap();
-        Self {
-            id,
-            pair: Pair::Ed25519(Ed25519KeyPair::from_pkcs8(pkcs8.as_ref()).unwrap()),
-        }
+        Self { id, pair: Pair::Ed25519(Ed25519KeyPair::from_pkcs8(pkcs8.as_ref()).unwrap()) }
     }
 
     pub fn public(&self) -> &[u8] {
@@ -149,35 +130,20 @@ impl Key {
     }
 
     pub fn sign(&self, claims: &Value) -> String {
-        let algorithm = if matches!(self.pair, Pair::P256(_)) {
-            "ES256"
-        } else {
-            "EdDSA"
-        };
-        self.sign_under(
-            &json!({"alg": algorithm, "kid": self.id, "typ": "at+jwt"}),
-            claims,
-        )
+        let algorithm = if matches!(self.pair, Pair::P256(_)) { "ES256" } else { "EdDSA" };
+        self.sign_under(&json!({"alg": algorithm, "kid": self.id, "typ": "at+jwt"}), claims)
     }
 
     pub fn sign_under(&self, header: &Value, claims: &Value) -> String {
         jwt(header, claims, |message| match &self.pair {
-            Pair::P256(pair) => pair
-                .sign(&SystemRandom::new(), message)
-                .unwrap()
-                .as_ref()
-                .to_vec(),
+            Pair::P256(pair) => pair.sign(&SystemRandom::new(), message).unwrap().as_ref().to_vec(),
             Pair::Ed25519(pair) => pair.sign(message).as_ref().to_vec(),
         })
     }
 }
 
 pub fn jwt(header: &Value, claims: &Value, sign: impl FnOnce(&[u8]) -> Vec<u8>) -> String {
-    let message = format!(
-        "{}.{}",
-        encode(header.to_string()),
-        encode(claims.to_string())
-    );
+    let message = format!("{}.{}", encode(header.to_string()), encode(claims.to_string()));
     format!("{message}.{}", encode(sign(message.as_bytes())))
 }
 

@@ -15,11 +15,7 @@ const RESOURCE: &str = "https://mcp.example.com/team/mcp";
 const METADATA_PATH: &str = "/.well-known/oauth-protected-resource/team/mcp";
 
 fn env(issuer: &str) -> Vec<(&str, &str)> {
-    vec![
-        ("MCP_AUTH_ISSUER", issuer),
-        ("MCP_AUTH_RESOURCE", RESOURCE),
-        ("FIXTURE_SCOPED", "1"),
-    ]
+    vec![("MCP_AUTH_ISSUER", issuer), ("MCP_AUTH_RESOURCE", RESOURCE), ("FIXTURE_SCOPED", "1")]
 }
 
 async fn start() -> (Issuer, Replica) {
@@ -29,10 +25,7 @@ async fn start() -> (Issuer, Replica) {
 }
 
 fn now() -> u64 {
-    SystemTime::now()
-        .duration_since(UNIX_EPOCH)
-        .unwrap()
-        .as_secs()
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap().as_secs()
 }
 
 /// `base` with `changes`, where null removes a field.
@@ -44,10 +37,7 @@ fn changed(mut base: Value, changes: Value) -> Value {
 }
 
 fn claims(issuer: &Issuer, changes: Value) -> Value {
-    changed(
-        json!({"iss": issuer.url, "aud": RESOURCE, "sub": "ada", "exp": now() + 600}),
-        changes,
-    )
+    changed(json!({"iss": issuer.url, "aud": RESOURCE, "sub": "ada", "exp": now() + 600}), changes)
 }
 
 fn token(issuer: &Issuer, changes: Value) -> String {
@@ -91,15 +81,10 @@ async fn a_stranger_is_led_to_the_issuer() {
         "scopes_supported": ["admin", "read", "write"],
     });
     for path in [METADATA_PATH, "/.well-known/oauth-protected-resource"] {
-        let request = server
-            .peer()
-            .http(Method::GET, path)
-            .header("host", "mcp.example.com");
+        let request = server.peer().http(Method::GET, path).header("host", "mcp.example.com");
         assert_eq!(Answer::to(request).await.message().await, expected);
     }
-    let elsewhere = server
-        .peer()
-        .http(Method::GET, "/.well-known/oauth-protected-resource/other");
+    let elsewhere = server.peer().http(Method::GET, "/.well-known/oauth-protected-resource/other");
     assert_eq!(Answer::to(elsewhere).await.status, 404);
 }
 
@@ -113,21 +98,12 @@ async fn a_good_token_gives_its_subject_and_claims() {
         json!({"nbf": now() + 10}),
         json!({"exp": now() as f64 + 600.5}),
     ] {
-        let peer = server
-            .peer()
-            .with_token(&token(&issuer, changed(changes, json!({"team": [7]}))));
+        let peer =
+            server.peer().with_token(&token(&issuer, changed(changes, json!({"team": [7]}))));
         assert_eq!(peer.whoami().await.text().await, "ada");
-        assert_eq!(
-            peer.call("claim", json!({"name": "team"}))
-                .await
-                .text()
-                .await,
-            "[7]"
-        );
+        assert_eq!(peer.call("claim", json!({"name": "team"})).await.text().await, "[7]");
     }
-    let unnamed_key = issuer
-        .key
-        .sign_under(&json!({"alg": "ES256"}), &claims(&issuer, json!({})));
+    let unnamed_key = issuer.key.sign_under(&json!({"alg": "ES256"}), &claims(&issuer, json!({})));
     assert_eq!(status(&server, &unnamed_key).await, 200);
     assert_eq!(issuer.key_fetches(), 1);
 }
@@ -140,17 +116,11 @@ async fn wrong_or_missing_claims_are_refused() {
         (json!({"exp": null}), "no valid exp"),
         (json!({"exp": "never"}), "no valid exp"),
         (json!({"nbf": now() + 600}), "not valid yet"),
-        (
-            json!({"aud": "https://mcp.example.com"}),
-            "another audience",
-        ),
+        (json!({"aud": "https://mcp.example.com"}), "another audience"),
         (json!({"aud": format!("{RESOURCE}2")}), "another audience"),
         (json!({"aud": []}), "another audience"),
         (json!({"aud": null}), "no valid aud"),
-        (
-            json!({"iss": format!("{}/other", issuer.url)}),
-            "another issuer",
-        ),
+        (json!({"iss": format!("{}/other", issuer.url)}), "another issuer"),
         (json!({"iss": null}), "no valid iss"),
         (json!({"sub": null}), "no valid sub"),
         (json!({"sub": ""}), "no valid sub"),
@@ -170,38 +140,18 @@ async fn only_the_issuers_own_signature_counts() {
     let public_as_secret = hmac::Key::new(hmac::HMAC_SHA256, issuer.key.public());
     let mac = |message: &[u8]| hmac::sign(&public_as_secret, message).as_ref().to_vec();
     for (token, reason) in [
-        (
-            jwt(&json!({"alg": "none"}), &claims, |_| vec![]),
-            "public-key algorithm",
-        ),
-        (
-            jwt(&json!({"alg": "HS256", "kid": "first"}), &claims, mac),
-            "public-key algorithm",
-        ),
+        (jwt(&json!({"alg": "none"}), &claims, |_| vec![]), "public-key algorithm"),
+        (jwt(&json!({"alg": "HS256", "kid": "first"}), &claims, mac), "public-key algorithm"),
         ("not-a-jwt".to_owned(), "public-key algorithm"),
-        (
-            jwt(
-                &json!({"alg": "ES256", "kid": "first"}),
-                &claims,
-                |_| vec![],
-            ),
-            "not signed by",
-        ),
+        (jwt(&json!({"alg": "ES256", "kid": "first"}), &claims, |_| vec![]), "not signed by"),
         (stranger.sign(&claims), "not signed by"),
         (
             stranger.sign_under(&json!({"alg": "ES256", "jwk": stranger.jwk()}), &claims),
             "not signed by",
         ),
+        (issuer.key.sign_under(&json!({"alg": "RS256", "kid": "first"}), &claims), "not signed by"),
         (
-            issuer
-                .key
-                .sign_under(&json!({"alg": "RS256", "kid": "first"}), &claims),
-            "not signed by",
-        ),
-        (
-            issuer
-                .key
-                .sign_under(&json!({"alg": "ES256", "crit": ["x"], "x": 1}), &claims),
+            issuer.key.sign_under(&json!({"alg": "ES256", "crit": ["x"], "x": 1}), &claims),
             "malformed",
         ),
     ] {
@@ -225,11 +175,7 @@ async fn no_changed_byte_of_a_cached_token_gets_in() {
         }
         let token = String::from_utf8(bytes).unwrap();
         let expected = if token == good { 200 } else { 401 };
-        assert_eq!(
-            peer.with_token(&token).whoami().await.status,
-            expected,
-            "{token}"
-        );
+        assert_eq!(peer.with_token(&token).whoami().await.status, expected, "{token}");
     }
 }
 
@@ -237,25 +183,17 @@ async fn no_changed_byte_of_a_cached_token_gets_in() {
 async fn a_cached_token_still_expires() {
     let (issuer, server) = start().await;
     let token = token(&issuer, json!({"exp": now() - 25}));
-    assert_eq!(
-        status(&server, &token).await,
-        200,
-        "clocks may differ by 30 s"
-    );
+    assert_eq!(status(&server, &token).await, 200, "clocks may differ by 30 s");
     becomes(&server, &token, 401).await;
 }
 
 #[tokio::test]
 async fn notifications_end_with_their_token() {
     let (issuer, server) = start().await;
-    let modern = server
-        .peer()
-        .with_token(&token(&issuer, json!({"exp": now() - 22})));
+    let modern = server.peer().with_token(&token(&issuer, json!({"exp": now() - 22})));
     let old = modern.initialize().await;
-    let (listen, mut get) = (
-        modern.watch(&["board://news"]).await,
-        old.watch(&["board://news"]).await,
-    );
+    let (listen, mut get) =
+        (modern.watch(&["board://news"]).await, old.watch(&["board://news"]).await);
     assert_eq!(listen.result().await["resultType"], "complete");
     assert_eq!(get.data().await, None);
 }
@@ -285,15 +223,9 @@ async fn scopes_are_read_in_every_common_spelling() {
 async fn the_audience_and_the_advertised_scopes_can_be_set() {
     let issuer = Issuer::start();
     let mut env = env(&issuer.url);
-    env.extend([
-        ("MCP_AUTH_AUDIENCE", "api://notes"),
-        ("MCP_AUTH_SCOPES", "read"),
-    ]);
+    env.extend([("MCP_AUTH_AUDIENCE", "api://notes"), ("MCP_AUTH_SCOPES", "read")]);
     let server = Replica::start(&env).await;
-    assert_eq!(
-        status(&server, &token(&issuer, json!({"aud": "api://notes"}))).await,
-        200
-    );
+    assert_eq!(status(&server, &token(&issuer, json!({"aud": "api://notes"}))).await, 200);
     assert_refused(&server, &token(&issuer, json!({})), r#"scope="read""#).await;
 }
 
@@ -305,21 +237,14 @@ async fn a_key_is_used_only_for_what_it_is_published_for() {
         (Key::p256("b"), json!({"alg": "ES384"})),
         (Key::p256("c"), json!({"key_ops": ["deriveKey"]})),
     ];
-    let mut keys: Vec<_> = limited
-        .iter()
-        .map(|(key, limit)| changed(key.jwk(), limit.clone()))
-        .collect();
+    let mut keys: Vec<_> =
+        limited.iter().map(|(key, limit)| changed(key.jwk(), limit.clone())).collect();
     keys.extend([json!({"kty": "future"}), json!(7), issuer.key.jwk()]);
     issuer.publish(&keys);
     let server = Replica::start(&env(&issuer.url)).await;
     assert_eq!(status(&server, &token(&issuer, json!({}))).await, 200);
     for (key, _) in &limited {
-        assert_refused(
-            &server,
-            &key.sign(&claims(&issuer, json!({}))),
-            "not signed by",
-        )
-        .await;
+        assert_refused(&server, &key.sign(&claims(&issuer, json!({}))), "not signed by").await;
     }
 }
 
@@ -330,10 +255,7 @@ async fn a_new_key_works_at_once_and_the_one_it_replaced_stops() {
     assert_eq!(status(&server, &old).await, 200);
     let next = Key::ed25519("second");
     issuer.publish(&[next.jwk()]);
-    assert_eq!(
-        status(&server, &next.sign(&claims(&issuer, json!({})))).await,
-        200
-    );
+    assert_eq!(status(&server, &next.sign(&claims(&issuer, json!({})))).await, 200);
     assert_refused(&server, &old, "not signed by").await;
 }
 
@@ -359,20 +281,12 @@ async fn unknown_keys_do_not_flood_the_issuer_and_its_outage_keeps_the_known_one
     let started = now();
     for _ in 0..30 {
         assert_eq!(
-            status(
-                &server,
-                &Key::p256("unknown").sign(&claims(&issuer, json!({})))
-            )
-            .await,
+            status(&server, &Key::p256("unknown").sign(&claims(&issuer, json!({})))).await,
             401
         );
     }
     let allowed = 2 + (now() + 1 - started) as usize / 5;
-    assert!(
-        (2..=allowed).contains(&issuer.key_fetches()),
-        "{}",
-        issuer.key_fetches()
-    );
+    assert!((2..=allowed).contains(&issuer.key_fetches()), "{}", issuer.key_fetches());
     assert_eq!(status(&server, &token(&issuer, json!({}))).await, 200);
 }
 
@@ -390,11 +304,7 @@ async fn an_issuer_is_found_at_each_standard_address() {
         issuer.serve(OAUTH_METADATA, "200 OK", "<html>a sign-in page</html>");
         issuer.describe(path, &name);
         let server = Replica::start(&env(&name)).await;
-        assert_eq!(
-            status(&server, &token(&issuer, json!({"iss": name}))).await,
-            200,
-            "{path}"
-        );
+        assert_eq!(status(&server, &token(&issuer, json!({"iss": name}))).await, 200, "{path}");
     }
 }
 
@@ -402,12 +312,7 @@ async fn an_issuer_is_found_at_each_standard_address() {
 async fn an_issuer_that_cannot_be_trusted_stops_the_start() {
     let symmetric = json!({"keys": [{"kty": "oct", "kid": "first", "k": encode("published")}]});
     for (path, head, body, expected) in [
-        (
-            OAUTH_METADATA,
-            "404 Not Found",
-            String::new(),
-            "cannot find the metadata",
-        ),
+        (OAUTH_METADATA, "404 Not Found", String::new(), "cannot find the metadata"),
         (
             OAUTH_METADATA,
             "200 OK",
@@ -420,12 +325,7 @@ async fn an_issuer_that_cannot_be_trusted_stops_the_start() {
             r#"{"issuer": "SELF", "jwks_uri": "ftp://localhost/"}"#.into(),
             "must use https",
         ),
-        (
-            "/keys",
-            "302 Found\r\nLocation: /moved",
-            String::new(),
-            "302 Found",
-        ),
+        ("/keys", "302 Found\r\nLocation: /moved", String::new(), "302 Found"),
         ("/keys", "200 OK", " ".repeat(2 << 20), "bytes long"),
         ("/keys", "200 OK", symmetric.to_string(), "publishes no"),
     ] {

@@ -16,14 +16,7 @@ async fn a_session() {
     for method in [Method::GET, Method::DELETE] {
         assert_eq!(Answer::to(bob.http(method, "/mcp")).await.status, 404);
     }
-    assert_eq!(
-        ada.with_token("user:ada:renewed")
-            .whoami()
-            .await
-            .text()
-            .await,
-        "ada"
-    );
+    assert_eq!(ada.with_token("user:ada:renewed").whoami().await.text().await, "ada");
 }
 
 #[tokio::test]
@@ -32,9 +25,7 @@ async fn a_session_of_the_oldest_transport() {
     let ada = server.peer().with_token("user:ada");
     let (events, messages) = ada.open_sse().await;
     for (peer, status) in [(ada.with_token("user:bob"), 404), (ada, 202)] {
-        let request = peer
-            .http(Method::POST, &messages)
-            .json(&Peer::handshake("2024-11-05"));
+        let request = peer.http(Method::POST, &messages).json(&Peer::handshake("2024-11-05"));
         assert_eq!(Answer::to(request).await.status, status);
     }
     assert_eq!(events.result().await["protocolVersion"], "2024-11-05");
@@ -64,10 +55,8 @@ async fn a_call_in_flight() {
         .post(json!({"id": "mine", "method": "tools/call", "params": {"name": "confirm"}}))
         .await;
     let question = call.next("elicitation/create").await;
-    bob.post(json!({"method": "notifications/cancelled", "params": {"requestId": "mine"}}))
-        .await;
-    ada.post(json!({"id": question["id"], "result": {"action": "accept", "content": {}}}))
-        .await;
+    bob.post(json!({"method": "notifications/cancelled", "params": {"requestId": "mine"}})).await;
+    ada.post(json!({"id": question["id"], "result": {"action": "accept", "content": {}}})).await;
     assert!(call.text().await.starts_with("confirmed"));
 }
 
@@ -76,18 +65,9 @@ async fn sealed_state() {
     let server = guarded_server().await;
     let ada = server.peer().with_token("user:ada");
     let retry = ada.asked_to_confirm().await;
-    let stolen = ada
-        .with_token("user:bob")
-        .request("tools/call", retry.clone())
-        .await;
+    let stolen = ada.with_token("user:bob").request("tools/call", retry.clone()).await;
     assert_eq!(stolen.error().await["code"], -32602);
-    assert!(
-        ada.request("tools/call", retry)
-            .await
-            .text()
-            .await
-            .starts_with("confirmed")
-    );
+    assert!(ada.request("tools/call", retry).await.text().await.starts_with("confirmed"));
 }
 
 #[tokio::test]
@@ -105,10 +85,7 @@ async fn a_task() {
         bob.name_guest(&task, "Mallory").await,
         bob.request("tasks/cancel", json!({"taskId": id})).await,
     ] {
-        assert_eq!(
-            answer.error().await.to_string(),
-            unknown.replace("no-such-task", &id)
-        );
+        assert_eq!(answer.error().await.to_string(), unknown.replace("no-such-task", &id));
     }
 
     ada.name_guest(&task, "Grace").await.result().await;

@@ -18,12 +18,7 @@ async fn peers(server: &Replica, token: &str) -> [Peer; 2] {
 
 async fn scoped_names_seen_by(peer: &Peer) -> Vec<&'static str> {
     let mut listed = String::new();
-    for method in [
-        "tools/list",
-        "resources/list",
-        "resources/templates/list",
-        "prompts/list",
-    ] {
+    for method in ["tools/list", "resources/list", "resources/templates/list", "prompts/list"] {
         let mut params = json!({});
         loop {
             let page = peer.request(method, params).await.result().await;
@@ -35,32 +30,15 @@ async fn scoped_names_seen_by(peer: &Peer) -> Vec<&'static str> {
             params = json!({"cursor": cursor});
         }
     }
-    assert!(
-        listed.contains("whoami") && listed.contains("board://news"),
-        "{listed}"
-    );
-    let names = [
-        "erase",
-        "vault://code",
-        "vault://files/payroll",
-        "vault://files/{name}",
-        "audit",
-    ];
-    names
-        .into_iter()
-        .filter(|name| listed.contains(name))
-        .collect()
+    assert!(listed.contains("whoami") && listed.contains("board://news"), "{listed}");
+    let names = ["erase", "vault://code", "vault://files/payroll", "vault://files/{name}", "audit"];
+    names.into_iter().filter(|name| listed.contains(name)).collect()
 }
 
 #[tokio::test]
 async fn each_caller_gets_their_own_lists_whoever_asked_before() {
     let server = guarded_server().await;
-    let readable = [
-        "vault://code",
-        "vault://files/payroll",
-        "vault://files/{name}",
-        "audit",
-    ];
+    let readable = ["vault://code", "vault://files/payroll", "vault://files/{name}", "audit"];
     for (token, expected) in [
         ("user:ada:read", &readable[..]),
         ("user:ada", &[]),
@@ -81,26 +59,14 @@ async fn use_is_refused_with_a_challenge_that_names_every_scope_needed() {
     for (method, params, needed) in [
         ("tools/call", json!({"name": "erase"}), "admin write"),
         ("resources/read", json!({"uri": "vault://code"}), "read"),
-        (
-            "resources/read",
-            json!({"uri": "vault://files/payroll"}),
-            "read",
-        ),
-        (
-            "prompts/get",
-            json!({"name": "audit", "arguments": {"name": "x"}}),
-            "read",
-        ),
+        ("resources/read", json!({"uri": "vault://files/payroll"}), "read"),
+        ("prompts/get", json!({"name": "audit", "arguments": {"name": "x"}}), "read"),
     ] {
         for peer in peers(&server, "user:ada:write").await {
             let answer = peer.request(method, params.clone()).await;
             let challenge =
                 format!(r#"Bearer realm="mcp", error="insufficient_scope", scope="{needed}""#);
-            assert_eq!(
-                (answer.status, answer.challenge()),
-                (403, &*challenge),
-                "{params}"
-            );
+            assert_eq!((answer.status, answer.challenge()), (403, &*challenge), "{params}");
         }
         for peer in peers(&server, "user:ada:read:write:admin").await {
             peer.request(method, params.clone()).await.result().await;
@@ -112,23 +78,10 @@ async fn use_is_refused_with_a_challenge_that_names_every_scope_needed() {
 #[tokio::test]
 async fn scopes_come_from_each_request_and_not_from_the_session() {
     let server = guarded_server().await;
-    let session = server
-        .peer()
-        .with_token("user:ada:admin:write")
-        .initialize()
-        .await;
-    assert_eq!(
-        session
-            .with_token("user:ada")
-            .call("erase", json!({}))
-            .await
-            .status,
-        403
-    );
+    let session = server.peer().with_token("user:ada:admin:write").initialize().await;
+    assert_eq!(session.with_token("user:ada").call("erase", json!({})).await.status, 403);
     let stepped_up = session.with_token("user:ada:read");
-    let read = stepped_up
-        .request("resources/read", json!({"uri": "vault://code"}))
-        .await;
+    let read = stepped_up.request("resources/read", json!({"uri": "vault://code"})).await;
     assert_eq!(read.result().await["contents"][0]["text"], "1234");
 }
 
@@ -140,31 +93,20 @@ async fn a_batch_and_the_oldest_transport_are_held_to_scopes_too() {
         json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "erase"}});
     let post = async |path: &str, session: Option<&str>, body: &Value| {
         let request = peer.http(Method::POST, path).json(body);
-        let request = session
-            .into_iter()
-            .fold(request, |request, id| request.header("mcp-session-id", id));
+        let request =
+            session.into_iter().fold(request, |request, id| request.header("mcp-session-id", id));
         Answer::to(request).await
     };
 
     let opened = post("/mcp", None, &Peer::handshake("2025-03-26")).await;
-    let batch = post(
-        "/mcp",
-        Some(opened.header("mcp-session-id")),
-        &json!([erase]),
-    )
-    .await;
+    let batch = post("/mcp", Some(opened.header("mcp-session-id")), &json!([erase])).await;
     assert!(batch.body().await.contains("scope"));
 
     let (mut events, messages) = peer.open_sse().await;
     post(&messages, None, &Peer::handshake("2024-11-05")).await;
     events.message().await;
     post(&messages, None, &erase).await;
-    assert!(
-        events.error().await["message"]
-            .as_str()
-            .unwrap()
-            .contains("scope")
-    );
+    assert!(events.error().await["message"].as_str().unwrap().contains("scope"));
 
     assert!(!server.log().contains("erasing"));
 }
@@ -189,11 +131,7 @@ async fn completion_offers_nothing_of_a_hidden_component() {
         let params = json!({"ref": target, "argument": {"name": "name", "value": ""}});
         for (token, is_offered) in [("user:ada", false), ("user:ada:read", true)] {
             for peer in peers(&server, token).await {
-                let body = peer
-                    .request("completion/complete", params.clone())
-                    .await
-                    .body()
-                    .await;
+                let body = peer.request("completion/complete", params.clone()).await.body().await;
                 assert_eq!(body.contains("payroll"), is_offered, "{token}: {body}");
             }
         }
@@ -206,10 +144,7 @@ async fn updates_to_a_hidden_resource_are_not_heard() {
     let [old, modern] = peers(&server, "user:bob").await;
     let mut deaf = vec![old.watch(&["board://news"]).await];
     for uri in ["vault://code", "vault://files/payroll"] {
-        old.request("resources/subscribe", json!({"uri": uri}))
-            .await
-            .reply()
-            .await;
+        old.request("resources/subscribe", json!({"uri": uri})).await.reply().await;
         deaf.push(modern.watch(&[uri, "board://news"]).await);
     }
     let mut hearing = Vec::new();
@@ -235,35 +170,20 @@ async fn updates_to_a_hidden_resource_are_not_heard() {
 #[test]
 fn stdio_holds_every_scope() {
     let mut command = Replica::command(&[("FIXTURE_SCOPED", "1"), ("FIXTURE_VERIFIER", "1")]);
-    let mut child = command
-        .stdin(Stdio::piped())
-        .stdout(Stdio::piped())
-        .stderr(Stdio::null())
-        .spawn()
-        .unwrap();
+    let mut child =
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
     let erase =
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "erase"}});
-    writeln!(
-        child.stdin.take().unwrap(),
-        "{}\n{erase}",
-        Peer::handshake("2025-11-25")
-    )
-    .unwrap();
+    writeln!(child.stdin.take().unwrap(), "{}\n{erase}", Peer::handshake("2025-11-25")).unwrap();
     let output = String::from_utf8(child.wait_with_output().unwrap().stdout).unwrap();
     assert!(output.contains(r#""erased""#), "{output}");
 }
 
 #[test]
 fn the_command_line_holds_every_scope() {
-    let output = Replica::command(&[("FIXTURE_SCOPED", "1")])
-        .args(["call", "erase"])
-        .output()
-        .unwrap();
-    assert_eq!(
-        String::from_utf8_lossy(&output.stdout).trim(),
-        "erased",
-        "{output:?}"
-    );
+    let output =
+        Replica::command(&[("FIXTURE_SCOPED", "1")]).args(["call", "erase"]).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout).trim(), "erased", "{output:?}");
 }
 
 #[tokio::test]

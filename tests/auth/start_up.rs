@@ -24,33 +24,16 @@ async fn an_empty_or_unusable_token() {
 
 #[tokio::test]
 async fn half_a_configuration() {
-    for half in [
-        ISSUER,
-        RESOURCE,
-        ("MCP_AUTH_AUDIENCE", "api"),
-        ("MCP_AUTH_SCOPES", "read"),
-    ] {
+    for half in [ISSUER, RESOURCE, ("MCP_AUTH_AUDIENCE", "api"), ("MCP_AUTH_SCOPES", "read")] {
         assert_refused(&[half], "needs both MCP_AUTH_ISSUER").await;
     }
-    assert_refused(
-        &[("MCP_AUTH_ISSUER", ""), RESOURCE],
-        "MCP_AUTH_ISSUER is set, but empty",
-    )
-    .await;
+    assert_refused(&[("MCP_AUTH_ISSUER", ""), RESOURCE], "MCP_AUTH_ISSUER is set, but empty").await;
 }
 
 #[tokio::test]
 async fn two_configurations() {
-    assert_refused(
-        &[("MCP_AUTH_TOKEN", "hunter2"), ISSUER, RESOURCE],
-        "set one kind",
-    )
-    .await;
-    assert_refused(
-        &[("MCP_AUTH_TOKEN", "hunter2"), ("FIXTURE_VERIFIER", "1")],
-        "remove one",
-    )
-    .await;
+    assert_refused(&[("MCP_AUTH_TOKEN", "hunter2"), ISSUER, RESOURCE], "set one kind").await;
+    assert_refused(&[("MCP_AUTH_TOKEN", "hunter2"), ("FIXTURE_VERIFIER", "1")], "remove one").await;
 }
 
 #[tokio::test]
@@ -75,16 +58,9 @@ async fn a_url_that_is_not_safe_or_not_whole() {
         ("http://mcp.example.com", "must use https"),
         ("http://localhost.example.com", "must use https"),
         ("https://mcp.example.com#top", "no query or fragment"),
-        (
-            "https://me:hunter2@mcp.example.com",
-            "user name or password",
-        ),
+        ("https://me:hunter2@mcp.example.com", "user name or password"),
     ] {
         assert_refused(&[issuer, ("MCP_AUTH_RESOURCE", resource)], expected).await;
     }
-    assert_refused(
-        &[issuer, RESOURCE, ("MCP_AUTH_SCOPES", "a\"b")],
-        "cannot be a scope",
-    )
-    .await;
+    assert_refused(&[issuer, RESOURCE, ("MCP_AUTH_SCOPES", "a\"b")], "cannot be a scope").await;
 }

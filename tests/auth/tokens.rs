@@ -33,21 +33,15 @@ async fn a_token_saved_with_a_byte_order_mark_and_a_line_ending_works() {
 #[tokio::test]
 async fn a_missing_token_is_challenged_without_an_error_code() {
     let answer = token_server().await.peer().whoami().await;
-    assert_eq!(
-        (answer.status, answer.challenge()),
-        (401, r#"Bearer realm="mcp""#)
-    );
+    assert_eq!((answer.status, answer.challenge()), (401, r#"Bearer realm="mcp""#));
 }
 
 #[tokio::test]
 async fn near_misses_are_refused_and_never_logged_or_echoed() {
     let server = token_server().await;
-    for wrong in [
-        &TOKEN[..TOKEN.len() - 1],
-        &format!("{TOKEN}x"),
-        &TOKEN.to_uppercase(),
-        &TOKEN.repeat(600),
-    ] {
+    for wrong in
+        [&TOKEN[..TOKEN.len() - 1], &format!("{TOKEN}x"), &TOKEN.to_uppercase(), &TOKEN.repeat(600)]
+    {
         let answer = server.peer().with_token(wrong).whoami().await;
         assert_eq!(answer.status, 401);
         assert!(answer.challenge().contains(r#"error="invalid_token""#));
@@ -73,17 +67,12 @@ async fn only_one_bearer_header_counts() {
     ] {
         let mut request = server.peer().prepare("tools/list", json!({}));
         for header in &headers {
-            request = request.header(
-                "authorization",
-                HeaderValue::from_bytes(header.as_bytes()).unwrap(),
-            );
+            request = request
+                .header("authorization", HeaderValue::from_bytes(header.as_bytes()).unwrap());
         }
         assert_eq!(Answer::to(request).await.status, status, "{headers:?}");
     }
-    let in_query = server
-        .peer()
-        .prepare("tools/list", json!({}))
-        .query(&[("access_token", TOKEN)]);
+    let in_query = server.peer().prepare("tools/list", json!({})).query(&[("access_token", TOKEN)]);
     assert_eq!(Answer::to(in_query).await.status, 401);
 }
 
@@ -93,11 +82,7 @@ async fn every_route_but_the_health_check_needs_the_token() {
     let holder = server.peer().with_token(TOKEN);
     let (_events, messages) = holder.open_sse().await;
     let session = holder.initialize().await;
-    for peer in [
-        server.peer(),
-        holder.with_token("wrong"),
-        session.with_token("wrong"),
-    ] {
+    for peer in [server.peer(), holder.with_token("wrong"), session.with_token("wrong")] {
         for (method, path) in [
             (Method::POST, "/mcp"),
             (Method::POST, "/mcp/"),
@@ -106,15 +91,10 @@ async fn every_route_but_the_health_check_needs_the_token() {
             (Method::GET, "/sse"),
             (Method::POST, &messages),
         ] {
-            let request = peer
-                .http(method.clone(), path)
-                .json(&Peer::handshake("2025-11-25"));
+            let request = peer.http(method.clone(), path).json(&Peer::handshake("2025-11-25"));
             assert_eq!(Answer::to(request).await.status, 401, "{method} {path}");
         }
-        assert_eq!(
-            Answer::to(peer.http(Method::GET, "/healthz")).await.status,
-            200
-        );
+        assert_eq!(Answer::to(peer.http(Method::GET, "/healthz")).await.status, 200);
     }
     assert_eq!(session.whoami().await.text().await, "token");
 }
@@ -130,12 +110,7 @@ async fn a_verifier_names_the_caller() {
 
 #[tokio::test]
 async fn a_verifiers_reason_stays_text_and_loses_the_token() {
-    let answer = guarded_server()
-        .await
-        .peer()
-        .with_token("hunter2")
-        .whoami()
-        .await;
+    let answer = guarded_server().await.peer().with_token("hunter2").whoami().await;
     assert_eq!(answer.status, 401);
     assert_eq!(
         answer.challenge(),
@@ -154,33 +129,13 @@ async fn a_broken_verifier_lets_nobody_in_and_tells_only_the_log() {
     }
     server.logs("no route to the directory for [token]").await;
     assert!(!server.log().contains("hunter2"));
-    assert_eq!(
-        server
-            .peer()
-            .with_token("user:ada")
-            .whoami()
-            .await
-            .text()
-            .await,
-        "ada"
-    );
+    assert_eq!(server.peer().with_token("user:ada").whoami().await.text().await, "ada");
 }
 
 #[tokio::test]
 async fn without_authentication_there_is_no_caller_and_no_metadata() {
     let server = Replica::start(&[]).await;
-    assert_eq!(
-        server
-            .peer()
-            .with_token("user:ada")
-            .whoami()
-            .await
-            .text()
-            .await,
-        "nobody"
-    );
-    let metadata = server
-        .peer()
-        .http(Method::GET, "/.well-known/oauth-protected-resource");
+    assert_eq!(server.peer().with_token("user:ada").whoami().await.text().await, "nobody");
+    let metadata = server.peer().http(Method::GET, "/.well-known/oauth-protected-resource");
     assert_eq!(Answer::to(metadata).await.status, 404);
 }

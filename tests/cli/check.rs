@@ -19,10 +19,8 @@ fn branches(tree: Tree) -> usize {
 }
 
 fn tool(name: &str, schema: Value) -> Tool {
-    Tool::new(name.to_owned(), schema, |_: Value, _: Context| async {
-        Ok("")
-    })
-    .description("Do it.")
+    Tool::new(name.to_owned(), schema, |_: Value, _: Context| async { Ok("") })
+        .description("Do it.")
 }
 
 fn taking(parameter: Value) -> Value {
@@ -41,40 +39,19 @@ async fn each_form_that_some_host_refuses_is_named_with_its_place() {
     let text = json!({"type": "string"});
     for (schema, expected) in [
         (json!({"type": "object"}), "`properties`"),
-        (
-            json!({"type": "object", "properties": {}, "oneOf": [text]}),
-            "`oneOf` at the root",
-        ),
-        (
-            json!({"type": "object", "properties": {}, "$schema": "x"}),
-            "the schema has `$schema`",
-        ),
+        (json!({"type": "object", "properties": {}, "oneOf": [text]}), "`oneOf` at the root"),
+        (json!({"type": "object", "properties": {}, "$schema": "x"}), "the schema has `$schema`"),
         (
             json!({"type": "object", "properties": {}, "additionalProperties": false}),
             "additionalProperties",
         ),
-        (
-            json!({"type": "object", "properties": {}, "required": ["y"]}),
-            "does not define",
-        ),
+        (json!({"type": "object", "properties": {}, "required": ["y"]}), "does not define"),
         (taking(json!(true)), "`x` has no `type`"),
-        (
-            taking(json!({"type": ["string", "null"]})),
-            "`x` has a list",
-        ),
-        (
-            taking(json!({"anyOf": [text, {"type": "null"}]})),
-            "`x` allows null",
-        ),
-        (
-            taking(json!({"type": "string", "default": null})),
-            "`x` allows null",
-        ),
+        (taking(json!({"type": ["string", "null"]})), "`x` has a list"),
+        (taking(json!({"anyOf": [text, {"type": "null"}]})), "`x` allows null"),
+        (taking(json!({"type": "string", "default": null})), "`x` allows null"),
         (taking(json!({"type": "array"})), "no `items`"),
-        (
-            taking(json!({"oneOf": [{"const": "a"}, {"const": "b"}]})),
-            "use `enum`",
-        ),
+        (taking(json!({"oneOf": [{"const": "a"}, {"const": "b"}]})), "use `enum`"),
         (
             taking(
                 json!({"type": "array", "items": taking(json!({"type": "integer", "format": "uint32"}))}),
@@ -82,10 +59,7 @@ async fn each_form_that_some_host_refuses_is_named_with_its_place() {
             "`x[].x` has a `format`",
         ),
     ] {
-        assert_one_problem(
-            &check(Server::new("s").tool(tool("t", schema))).await,
-            expected,
-        );
+        assert_one_problem(&check(Server::new("s").tool(tool("t", schema))).await, expected);
     }
     let keywords_as_names =
         json!({"type": "object", "properties": {"$ref": text, "nullable": text}});
@@ -129,14 +103,9 @@ async fn long_text_is_advised_against_and_costs_tokens() {
 async fn too_many_tools_or_a_server_that_cannot_start_is_a_problem() {
     let add =
         |server: Server, name: String| server.tool(tool(&name, taking(json!({"type": "string"}))));
-    let crowded = (0..=100)
-        .map(|number| format!("t{number}"))
-        .fold(Server::new("s"), add);
+    let crowded = (0..=100).map(|number| format!("t{number}")).fold(Server::new("s"), add);
     assert_one_problem(&check(crowded).await, "more than 100 tools");
-    let clashing = ["twin", "twin"]
-        .map(String::from)
-        .into_iter()
-        .fold(Server::new("s"), add);
+    let clashing = ["twin", "twin"].map(String::from).into_iter().fold(Server::new("s"), add);
     assert_one_problem(&check(clashing).await, "twin");
 }
 

@@ -33,10 +33,7 @@ fn list_shows_signatures() {
         assert_has(&said, expected);
     }
     let lists = parsed(&run(&["list", "--json"]).ok());
-    assert_eq!(
-        lists["tools"][0]["inputSchema"]["required"],
-        json!(["left"])
-    );
+    assert_eq!(lists["tools"][0]["inputSchema"]["required"], json!(["left"]));
     assert_eq!(lists["resourceTemplates"][0]["uriTemplate"], "notes://{id}");
 }
 
@@ -47,21 +44,11 @@ fn stdout_gets_just_the_result() {
     let echo = run(&["call", "echo", "text=a=b\x1b[1m"]);
     assert_eq!(echo.stderr, "noise\n");
     assert_eq!(echo.ok(), "a=b\x1b[1m\n");
-    let whole = run(&[
-        "call",
-        "kinds",
-        "--json",
-        r#"place={"city": "Oslo"}"#,
-        "tags=[]",
-    ])
-    .ok();
+    let whole = run(&["call", "kinds", "--json", r#"place={"city": "Oslo"}"#, "tags=[]"]).ok();
     assert_eq!(parsed(&whole)["structuredContent"]["city"], "Oslo");
     assert_eq!(run(&["read", "doc://manual"]).ok(), "# Manual\n");
     assert_eq!(run(&["read", "notes://7"]).ok(), "note 7\n");
-    assert_eq!(
-        run(&["prompt", "review", "topic=1", "words=9"]).ok(),
-        "Review 1 in 9 words.\n"
-    );
+    assert_eq!(run(&["prompt", "review", "topic=1", "words=9"]).ok(), "Review 1 in 9 words.\n");
     assert_eq!(
         run(&["prompt", "review", r#"{"topic": "x", "words": 9}"#]).ok(),
         "Review x in 9 words.\n"
@@ -78,48 +65,27 @@ fn values_are_typed_by_the_schema() {
         (&["text=null"], json!({"text": "null"})),
         (&["text=\"a\""], json!({"text": "\"a\""})),
         (&["text="], json!({"text": ""})),
-        (
-            &["whole=9007199254740993"],
-            json!({"whole": 9_007_199_254_740_993_u64}),
-        ),
-        (
-            &["whole=99999999999999999999"],
-            json!({"whole": "99999999999999999999"}),
-        ),
-        (
-            &["numbers=[1,2]", "numbers=3"],
-            json!({"numbers": [1, 2, 3]}),
-        ),
+        (&["whole=9007199254740993"], json!({"whole": 9_007_199_254_740_993_u64})),
+        (&["whole=99999999999999999999"], json!({"whole": "99999999999999999999"})),
+        (&["numbers=[1,2]", "numbers=3"], json!({"numbers": [1, 2, 3]})),
         (&["either=5"], json!({"either": 5})),
         (&["either=true"], json!({"either": "true"})),
     ] {
-        assert_eq!(
-            parsed(&run(&[&["call", "mirror"], words].concat()).ok()),
-            expected
-        );
+        assert_eq!(parsed(&run(&[&["call", "mirror"], words].concat()).ok()), expected);
     }
 }
 
 #[test]
 fn a_failure_exits_non_zero_and_a_typo_gets_the_nearest_name() {
     for (arguments, expected) in [
-        (
-            &["call", "fail", "message=no such note\x1b[2J"][..],
-            "error: no such note\\u001b[2J\n",
-        ),
+        (&["call", "fail", "message=no such note\x1b[2J"][..], "error: no such note\\u001b[2J\n"),
         (&["call", "ecko"], "echo"),
         (&["call", "add", "lefr=1"], "left"),
         (&["call", "add", "left=two"], "left"),
-        (
-            &["call", "add", "left=1", "left=2"],
-            "`left` is given twice",
-        ),
+        (&["call", "add", "left=1", "left=2"], "`left` is given twice"),
         (&["call", "echo", "text=a", "b"], "`b` is not KEY=VALUE"),
         (&["call", "add", "{left: 1}"], "not valid JSON"),
-        (
-            &["call", "draw", "--out", "nowhere/a.png"],
-            "existing folder",
-        ),
+        (&["call", "draw", "--out", "nowhere/a.png"], "existing folder"),
         (&["read", "doc://manuel"], "doc://manual"),
         (&["read", "notes://99"], "not found"),
         (&["prompt", "reveiw"], "review"),
@@ -130,10 +96,7 @@ fn a_failure_exits_non_zero_and_a_typo_gets_the_nearest_name() {
         assert_has(&run(arguments).failure(), expected);
     }
     let whole = run(&["call", "fail", "message=no", "--json"]);
-    assert_eq!(
-        (whole.code, &parsed(&whole.stdout)["isError"]),
-        (Some(1), &json!(true))
-    );
+    assert_eq!((whole.code, &parsed(&whole.stdout)["isError"]), (Some(1), &json!(true)));
 }
 
 #[test]
@@ -142,20 +105,11 @@ fn bytes_go_to_files_and_never_to_stdout() {
     let unsaved = home.run(&["call", "draw"]);
     assert_has(&unsaved.stderr, "image/png, 4 bytes: save it with --out");
     assert_eq!(unsaved.ok(), "two pictures\n");
-    assert_eq!(
-        home.run(&["call", "draw", "--out", "a.png"]).ok(),
-        "two pictures\n"
-    );
+    assert_eq!(home.run(&["call", "draw", "--out", "a.png"]).ok(), "two pictures\n");
     assert_eq!(home.run(&["read", "doc://logo", "--out", "logo"]).ok(), "");
-    assert_eq!(
-        home.run(&["read", "doc://manual", "--out", "manual"]).ok(),
-        ""
-    );
+    assert_eq!(home.run(&["read", "doc://manual", "--out", "manual"]).ok(), "");
     let saved = ["a.png", "a-2.png", "logo", "manual"].map(|it| fs::read(home.path(it)).unwrap());
-    assert_eq!(
-        saved,
-        [&b"\x89one"[..], b"\x89two", &[0, 159, 255], b"# Manual"]
-    );
+    assert_eq!(saved, [&b"\x89one"[..], b"\x89two", &[0, 159, 255], b"# Manual"]);
 }
 
 #[test]
@@ -180,48 +134,28 @@ fn a_question_with_no_terminal_is_an_error() {
 fn the_working_folder_is_the_root() {
     let home = Home::new();
     home.write("a b#/file", "");
-    let uri = Run::of(
-        home.command(FIXTURE, &["call", "folder"])
-            .current_dir(home.path("a b#")),
-    )
-    .ok();
-    assert!(
-        uri.starts_with("file:///") && uri.ends_with("/a%20b%23\n"),
-        "{uri}"
-    );
+    let uri =
+        Run::of(home.command(FIXTURE, &["call", "folder"]).current_dir(home.path("a b#"))).ok();
+    assert!(uri.starts_with("file:///") && uri.ends_with("/a%20b%23\n"), "{uri}");
 }
 
 #[test]
 fn only_requests_need_set_up() {
     let home = Home::new();
-    let revoked = |arguments| {
-        Run::of(
-            home.command(FIXTURE, arguments)
-                .env("FIXTURE_KEY", "revoked"),
-        )
-    };
+    let revoked =
+        |arguments| Run::of(home.command(FIXTURE, arguments).env("FIXTURE_KEY", "revoked"));
     assert_has(&revoked(&["call", "key"]).failure(), "the key is revoked");
     assert_has(&revoked(&["list"]).ok(), "key()");
     assert_has(&revoked(&["check"]).ok(), "0 problems");
     assert_has(&revoked(&["install", "cursor"]).ok(), "Added");
     assert_has(&revoked(&["bundle"]).ok(), "Wrote fixture.mcpb");
-    assert!(
-        fs::read(home.path("fixture.mcpb"))
-            .unwrap()
-            .starts_with(b"PK")
-    );
+    assert!(fs::read(home.path("fixture.mcpb")).unwrap().starts_with(b"PK"));
 }
 
 #[test]
 fn help_and_version_are_the_servers() {
-    assert_has(
-        &run(&["--help"]).ok(),
-        "A server to try the command line on",
-    );
-    assert_eq!(
-        run(&["--version"]).ok(),
-        concat!("fixture ", env!("CARGO_PKG_VERSION"), "\n")
-    );
+    assert_has(&run(&["--help"]).ok(), "A server to try the command line on");
+    assert_eq!(run(&["--version"]).ok(), concat!("fixture ", env!("CARGO_PKG_VERSION"), "\n"));
 }
 
 #[test]
@@ -244,11 +178,7 @@ fn the_http_flags_reach_the_server() {
         "https://app.test",
     ];
     let home = Home::new();
-    let mut server = home
-        .command(FIXTURE, &flags)
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
+    let mut server = home.command(FIXTURE, &flags).stderr(Stdio::piped()).spawn().unwrap();
     let mut log = BufReader::new(server.stderr.take().unwrap()).lines();
     let address =
         log.find_map(|line| Some(line.ok()?.split_once("http://")?.1.replace("/mcp", "")));
@@ -281,44 +211,27 @@ fn dev_starts_the_inspector_or_says_what_is_missing() {
     let home = Home::new();
     let dev = || {
         Run::of(
-            home.command(FIXTURE, &["dev"])
-                .env("PATH", home.path("bin"))
-                .env("FIXTURE_KEY", "k"),
+            home.command(FIXTURE, &["dev"]).env("PATH", home.path("bin")).env("FIXTURE_KEY", "k"),
         )
     };
     // `sh` writes the scripts: one that this process had open while another test forked would not run.
     let script = |name: &str, body: &str| {
         let write =
             r#"mkdir -p bin && printf '#!/bin/sh\n%s\n' "$1" > "bin/$0" && chmod +x "bin/$0""#;
-        Run::of(
-            home.command("/bin/sh", &["-c", write, name, body])
-                .env("PATH", env!("PATH")),
-        )
-        .ok();
+        Run::of(home.command("/bin/sh", &["-c", write, name, body]).env("PATH", env!("PATH"))).ok();
     };
     assert_has(&dev().failure(), "`node` is not on PATH");
     script("node", "echo v20.1.0");
-    assert_has(
-        &dev().failure(),
-        "Node.js 22 or later with npx, but this is v20.1.0",
-    );
+    assert_has(&dev().failure(), "Node.js 22 or later with npx, but this is v20.1.0");
     script("node", "echo v24.0.0");
     assert_has(&dev().failure(), "`npx` is not on PATH");
     script("npx", "exit 3");
     assert_has(&dev().failure(), "exit code 3");
 
-    script(
-        "npx",
-        r#"echo "$2"; echo "$4"; read -r config < "$4"; printf %s "$config""#,
-    );
+    script("npx", r#"echo "$2"; echo "$4"; read -r config < "$4"; printf %s "$config""#);
     let said = dev().ok();
-    let [package, file, config] = said.lines().collect::<Vec<_>>()[..] else {
-        panic!("{said}")
-    };
+    let [package, file, config] = said.lines().collect::<Vec<_>>()[..] else { panic!("{said}") };
     assert_has(package, "@modelcontextprotocol/inspector");
-    assert_eq!(
-        crate::home::key_through(&parsed(config)["mcpServers"]["fixture"]),
-        "k"
-    );
+    assert_eq!(crate::home::key_through(&parsed(config)["mcpServers"]["fixture"]), "k");
     assert!(!fs::exists(file).unwrap());
 }

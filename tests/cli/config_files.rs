@@ -34,10 +34,7 @@ fn run(home: &Home, command: &str, host: &str) -> Run {
 }
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
-    format!("\u{feff}{text}")
-        .encode_utf16()
-        .flat_map(bytes)
-        .collect()
+    format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect()
 }
 
 #[test]
@@ -59,11 +56,7 @@ fn install_only_adds_lines_and_uninstall_gives_back_the_original() {
             let installed = home.read("config");
             assert_has(&installed, "cli-fixture");
             let mut lines = installed.split_inclusive('\n');
-            assert!(
-                lines
-                    .clone()
-                    .all(|it| it.ends_with("\r\n") == text.contains('\r'))
-            );
+            assert!(lines.clone().all(|it| it.ends_with("\r\n") == text.contains('\r')));
             for line in text.split_inclusive('\n') {
                 assert!(lines.any(|it| it == line), "lost {line:?}:\n{installed}");
             }
@@ -75,21 +68,11 @@ fn install_only_adds_lines_and_uninstall_gives_back_the_original() {
 
 #[test]
 fn files_with_nothing_in_them_work() {
-    for text in [
-        "",
-        " \r\n",
-        "\u{feff}",
-        "{}",
-        r#"{"mcpServers": null}"#,
-        r#"{"mcpServers":{}}"#,
-    ] {
+    for text in ["", " \r\n", "\u{feff}", "{}", r#"{"mcpServers": null}"#, r#"{"mcpServers":{}}"#] {
         let home = Home::new();
         home.write("config", text);
         run(&home, "install", "cursor").ok();
-        assert_eq!(
-            home.json("config")["mcpServers"]["fixture"]["command"],
-            FIXTURE
-        );
+        assert_eq!(home.json("config")["mcpServers"]["fixture"]["command"], FIXTURE);
     }
     for (host, comment) in [("vscode", "// only this"), ("codex", "# only this")] {
         let home = Home::new();
@@ -106,10 +89,7 @@ fn a_byte_order_mark_is_removed_even_if_the_entry_is_right() {
     run(&home, "install", "claude-desktop").ok();
     let text = home.read("config");
     home.write("config", format!("\u{feff}{text}"));
-    assert_has(
-        &run(&home, "install", "claude-desktop").ok(),
-        "byte-order mark",
-    );
+    assert_has(&run(&home, "install", "claude-desktop").ok(), "byte-order mark");
     assert_eq!(home.read("config"), text);
 }
 
@@ -139,12 +119,7 @@ fn uninstall_keeps_the_comments_above_the_entry() {
     for (host, above, entry, below) in [
         ("codex", "[a]\n# off = 1\n", &toml, "[b]\n"),
         ("codex", "[a]\n# off = 1\n", &toml, "# end\n"),
-        (
-            "vscode",
-            "{\"servers\": {\n  // \"off\": {},\n",
-            &json,
-            "}}\n",
-        ),
+        ("vscode", "{\"servers\": {\n  // \"off\": {},\n", &json, "}}\n"),
     ] {
         let home = Home::new();
         home.write("config", format!("{above}{entry}{below}"));
@@ -160,30 +135,14 @@ fn a_file_that_cannot_be_understood_is_left_alone_and_not_quoted() {
         ("cursor", &b"{\n\"a\": \"s3cret\"\n\"b\": 2}"[..], "line 2"),
         ("cursor", b"{\n\n\"a\": s3cret}", "line 3"),
         ("cursor", b"{\n\"a\": \"C:\\s3cret\"}", "line 2"),
-        (
-            "cursor",
-            b"{\n\"a\": \"caf\xe9 s3cret\"}",
-            "line 2 is not UTF-8",
-        ),
+        ("cursor", b"{\n\"a\": \"caf\xe9 s3cret\"}", "line 2 is not UTF-8"),
         ("cursor", b"\xff\xfe{", "UTF-16"),
         ("cursor", b"[]", "one object"),
         ("cursor", deep.as_bytes(), "line 1"),
-        (
-            "cursor",
-            br#"{"mcpServers": ["s3cret"]}"#,
-            "`mcpServers` should be an object",
-        ),
-        (
-            "cursor",
-            br#"{"mcpServers": {}, "mcpServers": {}}"#,
-            "appears twice",
-        ),
+        ("cursor", br#"{"mcpServers": ["s3cret"]}"#, "`mcpServers` should be an object"),
+        ("cursor", br#"{"mcpServers": {}, "mcpServers": {}}"#, "appears twice"),
         ("codex", b"a = 1\r\ntoken = s3cret\r\n", "line 2"),
-        (
-            "codex",
-            b"mcp_servers = \"s3cret\"",
-            "`mcp_servers` should be a table",
-        ),
+        ("codex", b"mcp_servers = \"s3cret\"", "`mcp_servers` should be a table"),
     ] {
         let home = Home::new();
         home.write("config", saved);
@@ -198,27 +157,18 @@ fn a_file_that_cannot_be_understood_is_left_alone_and_not_quoted() {
 #[test]
 fn any_text_in_a_value_stays_that_text() {
     let mut random = fastrand::Rng::with_seed(4);
-    let alphabet: Vec<char> = "a \"'\\/\n\r\t\x01\x1b\x7f#=,{}[]$é😀\u{2028}"
-        .chars()
-        .collect();
+    let alphabet: Vec<char> = "a \"'\\/\n\r\t\x01\x1b\x7f#=,{}[]$é😀\u{2028}".chars().collect();
     for _ in 0..25 {
-        let value: String = (0..random.usize(..24))
-            .filter_map(|_| random.choice(&alphabet))
-            .collect();
+        let value: String =
+            (0..random.usize(..24)).filter_map(|_| random.choice(&alphabet)).collect();
         let home = Home::new();
         home.write(".codex/config.toml", "a = 1\r\n");
         let env = format!("V={value}");
         for host in ["cursor", "codex"] {
             home.run(&["install", host, "--env", &env]).ok();
-            assert_has(
-                &home.run(&["install", host, "--env", &env]).ok(),
-                "Nothing to change",
-            );
+            assert_has(&home.run(&["install", host, "--env", &env]).ok(), "Nothing to change");
         }
-        assert_eq!(
-            home.json(".cursor/mcp.json")["mcpServers"]["fixture"]["env"]["V"],
-            value
-        );
+        assert_eq!(home.json(".cursor/mcp.json")["mcpServers"]["fixture"]["env"]["V"], value);
     }
 }
 
@@ -244,14 +194,9 @@ mod unix {
     fn permissions_are_kept_and_new_files_are_private() {
         for before in [0o600, 0o640, 0o664] {
             let home = config_with_mode(before);
-            let said = home
-                .run(&["install", "cursor", "--config", "config", "--env", "A=1"])
-                .ok();
+            let said = home.run(&["install", "cursor", "--config", "config", "--env", "A=1"]).ok();
             assert_eq!(said.contains("chmod 600"), before == 0o664);
-            assert_eq!(
-                (mode(&home, "config"), mode(&home, "config.bak")),
-                (before, 0o600)
-            );
+            assert_eq!((mode(&home, "config"), mode(&home, "config.bak")), (before, 0o600));
             assert_eq!(home.names(), ["config", "config.bak"]);
         }
         let home = Home::new();
@@ -263,24 +208,14 @@ mod unix {
     fn a_read_only_file_is_respected() {
         let home = config_with_mode(0o444);
         assert_has(&run(&home, "install", "cursor").failure(), "read-only");
-        assert_eq!(
-            (home.read("config"), home.names().len()),
-            ("{}".to_owned(), 1)
-        );
+        assert_eq!((home.read("config"), home.names().len()), ("{}".to_owned(), 1));
     }
 
     #[test]
     fn links_stay_links() {
         for target_exists in [true, false] {
             let home = Home::new();
-            home.write(
-                if target_exists {
-                    "dotfiles/real"
-                } else {
-                    "dotfiles/other"
-                },
-                "{}",
-            );
+            home.write(if target_exists { "dotfiles/real" } else { "dotfiles/other" }, "{}");
             symlink("real", home.path("dotfiles/link")).unwrap();
             symlink("dotfiles/link", home.path("config")).unwrap();
             run(&home, "install", "cursor").ok();
@@ -289,9 +224,6 @@ mod unix {
         }
         let home = Home::new();
         symlink("config", home.path("config")).unwrap();
-        assert_has(
-            &run(&home, "install", "cursor").failure(),
-            "was not changed",
-        );
+        assert_has(&run(&home, "install", "cursor").failure(), "was not changed");
     }
 }

@@ -25,10 +25,7 @@ impl Home {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
-        Self {
-            _folder: folder,
-            root,
-        }
+        Self { _folder: folder, root }
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -52,9 +49,8 @@ impl Home {
     /// The names at the top of the folder.
     pub fn names(&self) -> Vec<String> {
         let entries = fs::read_dir(&self.root).unwrap();
-        let mut names: Vec<_> = entries
-            .map(|it| it.unwrap().file_name().into_string().unwrap())
-            .collect();
+        let mut names: Vec<_> =
+            entries.map(|it| it.unwrap().file_name().into_string().unwrap()).collect();
         names.sort();
         names
     }
@@ -62,9 +58,7 @@ impl Home {
     pub fn command(&self, program: impl AsRef<Path>, arguments: &[&str]) -> Command {
         let mut command = Command::new(program.as_ref());
         command.args(arguments).env_clear().current_dir(&self.root);
-        command
-            .env("HOME", &self.root)
-            .env("USERPROFILE", &self.root);
+        command.env("HOME", &self.root).env("USERPROFILE", &self.root);
         command
     }
 
@@ -93,10 +87,7 @@ impl Run {
     /// The stderr of a failure that left stdout empty.
     #[track_caller]
     pub fn failure(self) -> String {
-        assert!(
-            matches!(self.code, Some(1 | 2)) && self.stdout.is_empty(),
-            "{self:#?}"
-        );
+        assert!(matches!(self.code, Some(1 | 2)) && self.stdout.is_empty(), "{self:#?}");
         self.stderr
     }
 }
@@ -113,13 +104,7 @@ pub fn key_through(entry: &Value) -> Value {
     let mut server = Command::new(text(&entry["command"]))
         .args(entry["args"].as_array().unwrap().iter().map(text))
         .env_clear()
-        .envs(
-            entry["env"]
-                .as_object()
-                .unwrap()
-                .iter()
-                .map(|(name, value)| (name, text(value))),
-        )
+        .envs(entry["env"].as_object().unwrap().iter().map(|(name, value)| (name, text(value))))
         .current_dir(&elsewhere)
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())

@@ -16,9 +16,7 @@ fn only_entry(text: &str, key: &str) -> Value {
     }
     assert!(text.starts_with("[mcp_servers.fixture]\n"), "{text}");
     let value = |name: &str| -> Value {
-        let line = text
-            .lines()
-            .find_map(|line| line.strip_prefix(name)?.strip_prefix(" = "));
+        let line = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(" = "));
         serde_json::from_str(line.unwrap()).unwrap()
     };
     json!({"command": value("command"), "args": value("args"), "env": {"FIXTURE_KEY": value("FIXTURE_KEY")}})
@@ -33,71 +31,17 @@ fn every_host_can_start_what_was_written_and_call_a_tool() {
     };
     let roo = "Code/User/globalStorage/rooveterinaryinc.roo-cline/settings/mcp_settings.json";
     for (host, folder, file, project_file, key) in [
-        (
-            "claude-desktop",
-            app,
-            "Claude/claude_desktop_config.json",
-            None,
-            "mcpServers",
-        ),
-        (
-            "claude-code",
-            ".",
-            ".claude.json",
-            Some(".mcp.json"),
-            "mcpServers",
-        ),
+        ("claude-desktop", app, "Claude/claude_desktop_config.json", None, "mcpServers"),
+        ("claude-code", ".", ".claude.json", Some(".mcp.json"), "mcpServers"),
         ("cursor", ".", CURSOR, Some(CURSOR), "mcpServers"),
-        (
-            "vscode",
-            app,
-            "Code/User/mcp.json",
-            Some(".vscode/mcp.json"),
-            "servers",
-        ),
-        (
-            "windsurf",
-            ".codeium",
-            "windsurf/mcp_config.json",
-            None,
-            "mcpServers",
-        ),
-        (
-            "devin",
-            config,
-            "devin/mcp_config.json",
-            Some(".devin/mcp_config.json"),
-            "mcpServers",
-        ),
+        ("vscode", app, "Code/User/mcp.json", Some(".vscode/mcp.json"), "servers"),
+        ("windsurf", ".codeium", "windsurf/mcp_config.json", None, "mcpServers"),
+        ("devin", config, "devin/mcp_config.json", Some(".devin/mcp_config.json"), "mcpServers"),
         ("roo", app, roo, Some(".roo/mcp.json"), "mcpServers"),
-        (
-            "cline",
-            ".cline",
-            "data/settings/cline_mcp_settings.json",
-            None,
-            "mcpServers",
-        ),
-        (
-            "gemini",
-            ".gemini",
-            "settings.json",
-            Some(".gemini/settings.json"),
-            "mcpServers",
-        ),
-        (
-            "codex",
-            ".codex",
-            "config.toml",
-            Some(".codex/config.toml"),
-            "mcp_servers",
-        ),
-        (
-            "zed",
-            config,
-            "zed/settings.json",
-            Some(".zed/settings.json"),
-            "context_servers",
-        ),
+        ("cline", ".cline", "data/settings/cline_mcp_settings.json", None, "mcpServers"),
+        ("gemini", ".gemini", "settings.json", Some(".gemini/settings.json"), "mcpServers"),
+        ("codex", ".codex", "config.toml", Some(".codex/config.toml"), "mcp_servers"),
+        ("zed", config, "zed/settings.json", Some(".zed/settings.json"), "context_servers"),
     ] {
         let (home, project) = (Home::new(), Home::new());
         let (file, env) = (format!("{folder}/{file}"), format!("FIXTURE_KEY={SECRET}"));
@@ -107,10 +51,7 @@ fn every_host_can_start_what_was_written_and_call_a_tool() {
         assert!(!said.contains("s3cret"), "{said}");
         let entry = only_entry(&home.read(&file), key);
         assert_eq!(key_through(&entry), SECRET, "{host}");
-        assert_eq!(
-            entry["type"] == "stdio",
-            ["vscode", "claude-code"].contains(&host)
-        );
+        assert_eq!(entry["type"] == "stdio", ["vscode", "claude-code"].contains(&host));
 
         let mut in_project = home.command(FIXTURE, &["install", host, "--project", "--env", &env]);
         let run = Run::of(in_project.current_dir(project.path("")));
@@ -130,8 +71,7 @@ fn every_host_can_start_what_was_written_and_call_a_tool() {
 #[test]
 fn installing_again_changes_nothing_and_keeps_env() {
     let home = Home::new();
-    home.run(&["install", "cursor", "--env", "A=1", "--env", "B=2"])
-        .ok();
+    home.run(&["install", "cursor", "--env", "A=1", "--env", "B=2"]).ok();
     let before = home.read(CURSOR);
     assert_has(&home.run(&["install", "cursor"]).ok(), "Nothing to change");
     assert_eq!(home.read(CURSOR), before);
@@ -139,10 +79,7 @@ fn installing_again_changes_nothing_and_keeps_env() {
 
     let mut again = home.command(FIXTURE, &["install", "cursor", "--env", "B"]);
     assert_has(&Run::of(again.env("B", "3")).ok(), "Updated `fixture`");
-    assert_eq!(
-        home.json(CURSOR)["mcpServers"]["fixture"]["env"],
-        json!({"A": "1", "B": "3"})
-    );
+    assert_eq!(home.json(CURSOR)["mcpServers"]["fixture"]["env"], json!({"A": "1", "B": "3"}));
 }
 
 #[test]
@@ -161,10 +98,7 @@ fn another_programs_entry_needs_force_and_its_secrets_are_not_inherited() {
             assert!(!said.contains("s3cret"));
             assert_eq!(home.read(CURSOR), before);
         }
-        assert_has(
-            &home.run(&["install", "cursor", "--force"]).ok(),
-            "Replaced",
-        );
+        assert_has(&home.run(&["install", "cursor", "--force"]).ok(), "Replaced");
         assert_eq!(
             home.json(CURSOR)["mcpServers"]["fixture"],
             json!({"command": FIXTURE, "args": []})
@@ -184,15 +118,9 @@ fn a_later_build_takes_over_the_entry_but_a_namesake_needs_force() {
     let other_profile = target.join("other").join(name);
     for (old, needs_force) in [(other_profile, false), (home.path("opt").join(name), true)] {
         let mut entry = json!({"command": old, "args": ["-x"], "env": {"A": "1"}, "timeout": 5});
-        home.write(
-            CURSOR,
-            json!({"mcpServers": {"fixture": entry}}).to_string(),
-        );
+        home.write(CURSOR, json!({"mcpServers": {"fixture": entry}}).to_string());
         if needs_force {
-            assert_has(
-                &home.run(&["install", "cursor"]).failure(),
-                "in another folder",
-            );
+            assert_has(&home.run(&["install", "cursor"]).failure(), "in another folder");
             home.run(&["install", "cursor", "--force"]).ok();
         } else {
             home.run(&["install", "cursor"]).ok();
@@ -206,31 +134,15 @@ fn a_later_build_takes_over_the_entry_but_a_namesake_needs_force() {
 fn an_entry_that_cline_has_nested_is_still_ours() {
     let home = Home::new();
     let transport = json!({"type": "stdio", "command": FIXTURE, "args": []});
-    home.write(
-        "c.json",
-        json!({"mcpServers": {"fixture": {"transport": transport}}}).to_string(),
-    );
-    home.run(&[
-        "install",
-        "cline",
-        "--config",
-        "c.json",
-        "--env",
-        "FIXTURE_KEY=k",
-    ])
-    .ok();
-    assert_eq!(
-        key_through(&home.json("c.json")["mcpServers"]["fixture"]["transport"]),
-        "k"
-    );
+    home.write("c.json", json!({"mcpServers": {"fixture": {"transport": transport}}}).to_string());
+    home.run(&["install", "cline", "--config", "c.json", "--env", "FIXTURE_KEY=k"]).ok();
+    assert_eq!(key_through(&home.json("c.json")["mcpServers"]["fixture"]["transport"]), "k");
 }
 
 #[test]
 fn a_dry_run_writes_nothing_and_shows_no_secret() {
     let home = Home::new();
-    let said = home
-        .run(&["install", "cursor", "--dry-run", "--env", "TOKEN=s3cret"])
-        .ok();
+    let said = home.run(&["install", "cursor", "--dry-run", "--env", "TOKEN=s3cret"]).ok();
     assert_has(&said, "Would add `fixture`");
     assert_has(&said, FIXTURE);
     assert_has(&said, "env.TOKEN");
@@ -239,10 +151,7 @@ fn a_dry_run_writes_nothing_and_shows_no_secret() {
     assert!(home.names().is_empty());
 
     home.run(&["install", "cursor"]).ok();
-    assert_has(
-        &home.run(&["uninstall", "cursor", "--dry-run"]).ok(),
-        "Would remove",
-    );
+    assert_has(&home.run(&["uninstall", "cursor", "--dry-run"]).ok(), "Would remove");
     assert_has(&home.read(CURSOR), "fixture");
 }
 
@@ -255,31 +164,19 @@ fn a_bare_install_lists_the_hosts_found_and_prints_the_entry() {
     assert_eq!(found.lines().count(), 2, "{found}");
     assert_has(found, "codex");
     let entry: Value = serde_json::from_str(&rest[rest.find('{').unwrap()..]).unwrap();
-    assert_eq!(
-        entry,
-        json!({"mcpServers": {"mine": {"command": FIXTURE, "args": []}}})
-    );
+    assert_eq!(entry, json!({"mcpServers": {"mine": {"command": FIXTURE, "args": []}}}));
     assert_eq!(home.names(), [".codex"]);
 }
 
 #[test]
 fn what_may_surprise_the_user_is_noted() {
     let home = Home::new();
-    let said = home
-        .run(&["install", "gemini", "--name", "a_b", "--env", "P=x$y"])
-        .ok();
-    for note in [
-        "cargo clean",
-        "--env FIXTURE_KEY=",
-        "`$` in the value of P",
-        "a name with `_`",
-    ] {
+    let said = home.run(&["install", "gemini", "--name", "a_b", "--env", "P=x$y"]).ok();
+    for note in ["cargo clean", "--env FIXTURE_KEY=", "`$` in the value of P", "a name with `_`"] {
         assert_has(&said, note);
     }
     home.write("c.json", "{\n// mine\n}");
-    let said = home
-        .run(&["install", "claude-desktop", "--config", "c.json"])
-        .ok();
+    let said = home.run(&["install", "claude-desktop", "--config", "c.json"]).ok();
     assert_has(&said, "no comments or trailing commas (line 2)");
 }
 
@@ -287,18 +184,9 @@ fn what_may_surprise_the_user_is_noted() {
 fn mistakes_are_refused_with_the_cure() {
     let home = Home::new();
     for (arguments, expected) in [
-        (
-            &["install", "cursr"][..],
-            "a similar value exists: 'cursor'",
-        ),
-        (
-            &["install", "cursor", "--name", "my server"],
-            "letters, digits",
-        ),
-        (
-            &["install", "claude-code", "--name", "workspace"],
-            "reserves",
-        ),
+        (&["install", "cursr"][..], "a similar value exists: 'cursor'"),
+        (&["install", "cursor", "--name", "my server"], "letters, digits"),
+        (&["install", "claude-code", "--name", "workspace"], "reserves"),
         (&["install", "cursor", "--env", "s3cret"], "NAME=VALUE"),
         (&["install", "cursor", "--env", "=s3cret"], "NAME=VALUE"),
         (&["install", "cursor", "--config", "."], "not a file"),
@@ -316,9 +204,7 @@ fn installs_at_the_same_time_lose_nothing() {
     let install = |name: &str| home.run(&["install", "cursor", "--name", name]).code == Some(0);
     let names = ["a", "b", "c", "d", "e", "f"];
     let successes = std::thread::scope(|scope| {
-        names
-            .map(|name| scope.spawn(move || install(name)))
-            .map(|it| it.join().unwrap())
+        names.map(|name| scope.spawn(move || install(name))).map(|it| it.join().unwrap())
     });
     let servers = &home.json(CURSOR)["mcpServers"];
     assert_eq!(names.map(|name| servers.get(name).is_some()), successes);

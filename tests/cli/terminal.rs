@@ -15,13 +15,8 @@ fn at_terminal(home: &Home, arguments: &[&str], typed: &str) -> (bool, String) {
     let path = ptsname(&screen, []).unwrap();
     let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
     let end = || rustix::fs::open(&path, flags, Mode::empty()).unwrap();
-    let mut program = home
-        .command(FIXTURE, arguments)
-        .stdin(end())
-        .stdout(end())
-        .stderr(end())
-        .spawn()
-        .unwrap();
+    let mut program =
+        home.command(FIXTURE, arguments).stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
     screen.write_all(typed.as_bytes()).unwrap();
     let mut shown = String::new();
     // Linux reports a terminal that has closed as an error.
@@ -53,10 +48,7 @@ fn a_form_is_filled_in() {
 fn progress_is_redrawn_in_place_and_then_erased() {
     let (_, shown) = at_terminal(&Home::new(), &["call", "count"], "");
     assert_has(&shown, " 25% step 1\x1b[K\r[");
-    assert!(
-        shown.ends_with("step 4\x1b[K\r\x1b[Kcounted\r\n"),
-        "{shown:?}"
-    );
+    assert!(shown.ends_with("step 4\x1b[K\r\x1b[Kcounted\r\n"), "{shown:?}");
 }
 
 #[test]

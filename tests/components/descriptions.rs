@@ -53,10 +53,7 @@ fn silent() {}
 async fn the_text_is_kept_and_its_frame_is_not() {
     let client = connect(server!("docs")).await;
     for (tool, description) in [
-        (
-            "lines",
-            "글자를 \"세 칸\" 옮긴다. 🔐\n\n- مرحبا \\ {braces}\n  - nested",
-        ),
+        ("lines", "글자를 \"세 칸\" 옮긴다. 🔐\n\n- مرحبا \\ {braces}\n  - nested"),
         ("starred", "Starred.\n\nSecond paragraph."),
         ("block", "One line."),
         ("around", "Above.\nBelow."),
@@ -68,8 +65,5 @@ async fn the_text_is_kept_and_its_frame_is_not() {
     }
     assert_eq!(listed(&client, "silent").await.get("description"), None);
     let schema = &listed(&client, "lines").await["inputSchema"];
-    assert_eq!(
-        schema["properties"]["_text"]["description"],
-        "첫 줄\nsecond line"
-    );
+    assert_eq!(schema["properties"]["_text"]["description"], "첫 줄\nsecond line");
 }

@@ -48,10 +48,7 @@ async fn outlook(
         Units::Imperial => api.0 * 1.8 + 32.0,
     };
     let city = region.map_or(city.into(), |region| format!("{city}, {region}"));
-    Ok(Outlook {
-        city,
-        highs: vec![high; days.into()],
-    })
+    Ok(Outlook { city, highs: vec![high; days.into()] })
 }
 
 type Notes = Mutex<Vec<String>>;
@@ -104,10 +101,7 @@ async fn book(trip: Trip, ask: Ask<'_>) -> Result<String> {
 
 fn weather() -> Server {
     let notes = Notes::new(vec!["# Milk".into()]);
-    server!("weather")
-        .instructions("Be brief.")
-        .state(Api(10.0))
-        .state(notes)
+    server!("weather").instructions("Be brief.").state(Api(10.0)).state(notes)
 }
 
 #[test]
@@ -123,16 +117,10 @@ async fn every_revision_is_served() {
         let greeting = client.server_info();
         assert_eq!(greeting["serverInfo"]["version"], env!("CARGO_PKG_VERSION"));
         assert_eq!(greeting["instructions"], "Be brief.");
-        assert_eq!(
-            text(&client, "count_words", json!({"text": "a\nb \"c\""})).await,
-            "3"
-        );
+        assert_eq!(text(&client, "count_words", json!({"text": "a\nb \"c\""})).await, "3");
         let note = json!([{"uri": "notes://0", "mimeType": "text/markdown", "text": "# Milk"}]);
         assert_eq!(client.read("notes://0").await.unwrap()["contents"], note);
-        let prompt = client
-            .prompt("weather-report", json!({"city": "Oslo"}))
-            .await
-            .unwrap();
+        let prompt = client.prompt("weather-report", json!({"city": "Oslo"})).await.unwrap();
         assert_eq!(prompt["messages"][0]["content"]["text"], "Report on Oslo.");
     }
 }
@@ -153,25 +141,13 @@ async fn the_schema_holds_only_what_the_client_sends() {
 #[tokio::test]
 async fn defaults_apply_and_constraints_hold() {
     let client = connect(weather()).await;
-    let usual = client
-        .call("outlook", json!({"city": "Oslo"}))
-        .await
-        .unwrap();
-    assert_eq!(
-        *usual.structured(),
-        json!({"city": "Oslo", "highs": [10.0, 10.0, 10.0]})
-    );
+    let usual = client.call("outlook", json!({"city": "Oslo"})).await.unwrap();
+    assert_eq!(*usual.structured(), json!({"city": "Oslo", "highs": [10.0, 10.0, 10.0]}));
     assert_eq!(client.progress().len(), 1);
     let all = json!({"city": "Paris", "days": 1, "units": "imperial", "region": "Texas"});
-    assert_eq!(
-        text(&client, "outlook", all).await,
-        r#"{"city":"Paris, Texas","highs":[50.0]}"#
-    );
+    assert_eq!(text(&client, "outlook", all).await, r#"{"city":"Paris, Texas","highs":[50.0]}"#);
     let problems = refusal(&client, "outlook", json!({"city": "", "days": 8})).await;
-    assert!(
-        problems.contains("`city`") && problems.contains("`days`"),
-        "{problems}"
-    );
+    assert!(problems.contains("`city`") && problems.contains("`days`"), "{problems}");
 }
 
 #[tokio::test]
@@ -181,10 +157,7 @@ async fn only_a_yes_lets_the_body_run() {
         client.answer(Answer::decline()).answer(Answer::confirm());
         refusal(&client, "delete", json!({"path": "# Milk"})).await;
         assert!(client.read("notes://0").await.is_ok());
-        client
-            .call("delete", json!({"path": "# Milk"}))
-            .await
-            .unwrap();
+        client.call("delete", json!({"path": "# Milk"})).await.unwrap();
         let can_be_asked = revision >= Revision::V2025_06_18;
         assert_eq!(client.read("notes://0").await.is_err(), can_be_asked);
         let shown = client.questions().pop().map(|it| it["message"].clone());
@@ -196,10 +169,7 @@ async fn only_a_yes_lets_the_body_run() {
 async fn a_body_asks_in_its_middle() {
     let client = connect(weather()).await;
     client.answer(Answer::accept(json!({"row": 7})));
-    assert_eq!(
-        text(&client, "book", json!({"trip": {"to": "Rome"}})).await,
-        "Row 7 to Rome."
-    );
+    assert_eq!(text(&client, "book", json!({"trip": {"to": "Rome"}})).await, "Row 7 to Rome.");
     assert_eq!(client.questions()[0]["message"], "Which seat, at 4?");
     assert_eq!(QUOTES.load(Ordering::Relaxed), 1);
 }

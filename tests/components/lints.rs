@@ -1,12 +1,6 @@
 //! Generated code sets off no lint that a strict crate turns on. `cargo clippy` checks its half.
 
-#![forbid(
-    unsafe_code,
-    unused_imports,
-    unused_variables,
-    non_snake_case,
-    unreachable_code
-)]
+#![forbid(unsafe_code, unused_imports, unused_variables, non_snake_case, unreachable_code)]
 #![deny(
     warnings,
     rust_2018_idioms,
@@ -44,9 +38,7 @@ async fn measure(
 ) -> Result<Size> {
     task::yield_now().await;
     let bytes = path.as_os_str().len() + suffix.map_or(0, str::len);
-    Ok(Size {
-        bytes: bytes.checked_mul(copies).explain("Too many.")?,
-    })
+    Ok(Size { bytes: bytes.checked_mul(copies).explain("Too many.")? })
 }
 
 #[deprecated]

@@ -21,11 +21,7 @@ async fn connect(server: Server) -> Client {
 }
 
 async fn connect_on(revision: Revision, server: Server) -> Client {
-    Client::builder(server)
-        .revision(revision)
-        .connect()
-        .await
-        .unwrap()
+    Client::builder(server).revision(revision).connect().await.unwrap()
 }
 
 /// The text of a call that succeeds.
@@ -49,8 +45,5 @@ async fn listed(client: &Client, tool: &str) -> Value {
 }
 
 fn names(entries: &[Value]) -> Vec<&str> {
-    entries
-        .iter()
-        .map(|it| it["name"].as_str().unwrap())
-        .collect()
+    entries.iter().map(|it| it["name"].as_str().unwrap()).collect()
 }

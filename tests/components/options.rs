@@ -6,21 +6,10 @@ use mcp_runtime::serde_json::json;
 use mcp_runtime::testing::{Answer, Client};
 use mcp_runtime::{Caller, Capability, Revision, tokio};
 
-#[mcp_tool(
-    name = "all-hints",
-    title = "All",
-    icon = "https://example.com/i.png",
-    ui = "ui://view"
-)]
+#[mcp_tool(name = "all-hints", title = "All", icon = "https://example.com/i.png", ui = "ui://view")]
 fn shown() {}
 
-#[mcp_tool(
-    title = "Hinted",
-    read_only,
-    destructive = false,
-    idempotent = true,
-    open_world = false
-)]
+#[mcp_tool(title = "Hinted", read_only, destructive = false, idempotent = true, open_world = false)]
 fn hinted() {}
 
 #[mcp_resource("ui://view")]
@@ -108,27 +97,15 @@ async fn each_revision_gets_the_fields_that_it_defines() {
             hints["title"] = json!("Hinted");
         }
         let hinted = listed(&client, "hinted").await;
-        assert_eq!(
-            hinted.get("annotations"),
-            (revision >= V2025_03_26).then_some(&hints)
-        );
+        assert_eq!(hinted.get("annotations"), (revision >= V2025_03_26).then_some(&hints));
         let shown = listed(&client, "all-hints").await;
         let (app, icons) = (
             json!({"ui": {"resourceUri": "ui://view"}}),
             json!([{"src": "https://example.com/i.png"}]),
         );
-        assert_eq!(
-            shown.get("title"),
-            (revision >= V2025_06_18).then_some(&json!("All"))
-        );
-        assert_eq!(
-            shown.get("_meta"),
-            (revision >= V2025_06_18).then_some(&app)
-        );
-        assert_eq!(
-            shown.get("icons"),
-            (revision >= V2025_11_25).then_some(&icons)
-        );
+        assert_eq!(shown.get("title"), (revision >= V2025_06_18).then_some(&json!("All")));
+        assert_eq!(shown.get("_meta"), (revision >= V2025_06_18).then_some(&app));
+        assert_eq!(shown.get("icons"), (revision >= V2025_11_25).then_some(&icons));
     }
 }
 
@@ -156,20 +133,12 @@ async fn unknown_arguments_need_leave() {
 
 #[tokio::test]
 async fn a_caller_needs_every_scope() {
-    for (scopes, is_admitted) in [
-        (&["notes:read"][..], false),
-        (&["notes:read", "notes:write"], true),
-    ] {
+    for (scopes, is_admitted) in
+        [(&["notes:read"][..], false), (&["notes:read", "notes:write"], true)]
+    {
         let caller = Caller::new("ada").with_scopes(scopes.iter().copied());
-        let client = Client::builder(server!("options"))
-            .caller(caller)
-            .connect()
-            .await
-            .unwrap();
-        assert_eq!(
-            names(&client.tools().await.unwrap()).contains(&"guarded"),
-            is_admitted
-        );
+        let client = Client::builder(server!("options")).caller(caller).connect().await.unwrap();
+        assert_eq!(names(&client.tools().await.unwrap()).contains(&"guarded"), is_admitted);
         assert_eq!(client.call("guarded", json!({})).await.is_ok(), is_admitted);
     }
 }
@@ -178,24 +147,10 @@ async fn a_caller_needs_every_scope() {
 async fn a_task_is_optional_unless_required() {
     let plain = connect(server!("options")).await;
     assert_eq!(text(&plain, "may_be_task", json!({})).await, "done");
-    assert_eq!(
-        plain
-            .call("must_be_task", json!({}))
-            .await
-            .unwrap_err()
-            .code,
-        -32021
-    );
-    let able = Client::builder(server!("options"))
-        .with(Capability::Tasks)
-        .connect()
-        .await
-        .unwrap();
+    assert_eq!(plain.call("must_be_task", json!({})).await.unwrap_err().code, -32021);
+    let able = Client::builder(server!("options")).with(Capability::Tasks).connect().await.unwrap();
     for name in ["may_be_task", "must_be_task"] {
-        let first = able
-            .request_once("tools/call", json!({"name": name}))
-            .await
-            .unwrap();
+        let first = able.request_once("tools/call", json!({"name": name})).await.unwrap();
         assert_eq!(first["resultType"], "task");
         assert_eq!(text(&able, name, json!({})).await, "done");
     }
@@ -215,10 +170,7 @@ async fn defaults_are_shown_and_used() {
 async fn arguments_are_renamed_bounded_and_mirrored() {
     let client = connect(server!("options")).await;
     let given = json!({"maxBytes": 5_000_000_000_i64, "share": 0.5});
-    assert_eq!(
-        text(&client, "bounded", given).await,
-        "5000000000 Some(0.5) None None"
-    );
+    assert_eq!(text(&client, "bounded", given).await, "5000000000 Some(0.5) None None");
     refusal(&client, "bounded", json!({"maxBytes": 5_000_000_001_i64})).await;
     refusal(&client, "bounded", json!({"maxBytes": 0, "share": 0.6})).await;
     refusal(&client, "bounded", json!({"bytes": 0})).await;
@@ -231,13 +183,8 @@ async fn arguments_are_renamed_bounded_and_mirrored() {
 async fn a_question_can_show_an_earlier_answer() {
     for revision in [Revision::V2025_06_18, Revision::LATEST] {
         let client = connect_on(revision, server!("options")).await;
-        client
-            .answer(Answer::accept(json!({"row": 4})))
-            .answer(Answer::confirm());
-        assert_eq!(
-            text(&client, "reserve", json!({"flight": "KE1"})).await,
-            "KE1/4"
-        );
+        client.answer(Answer::accept(json!({"row": 4}))).answer(Answer::confirm());
+        assert_eq!(text(&client, "reserve", json!({"flight": "KE1"})).await, "KE1/4");
         let questions = client.questions();
         assert_eq!(questions[0]["message"], "Where on KE1?");
         assert_eq!(questions[1]["message"], "Seat { row: 4 }, one of 2?");

@@ -16,11 +16,7 @@ enum Pace {
 
 async fn cities(typed: Partial) -> std::io::Result<Vec<String>> {
     let is_near = typed.argument("days") == Some("1");
-    Ok(typed.among(if is_near {
-        ["Leeds", "York"]
-    } else {
-        ["Lima", "London"]
-    }))
+    Ok(typed.among(if is_near { ["Leeds", "York"] } else { ["Lima", "London"] }))
 }
 
 /// Plan a trip.
@@ -37,10 +33,7 @@ fn trip(
 
 #[mcp_prompt]
 async fn listen() -> Result<Vec<Message>> {
-    Ok(vec![
-        Message::user(Audio::wav([1])),
-        Message::assistant("A click."),
-    ])
+    Ok(vec![Message::user(Audio::wav([1])), Message::assistant("A click.")])
 }
 
 #[mcp_prompt]
@@ -59,32 +52,20 @@ async fn arguments_are_listed_and_read_from_text() {
     let entry = json!({"name": "trip", "title": "Trip", "description": "Plan a trip.", "arguments": arguments});
     assert_eq!(client.prompts().await.unwrap()[2], entry);
     for (arguments, text) in [
-        (
-            json!({"city": "12", "days": "20", "pace": "fast"}),
-            "12 20 Some(Fast)",
-        ),
+        (json!({"city": "12", "days": "20", "pace": "fast"}), "12 20 Some(Fast)"),
         (json!({"city": "", "days": "", "pace": ""}), " 3 None"),
     ] {
         let messages = json!([{"role": "user", "content": {"type": "text", "text": text}}]);
-        assert_eq!(
-            client.prompt("trip", arguments).await.unwrap()["messages"],
-            messages
-        );
+        assert_eq!(client.prompt("trip", arguments).await.unwrap()["messages"], messages);
     }
     for arguments in [json!({}), json!({"city": "Oslo", "days": "0"})] {
-        assert_eq!(
-            client.prompt("trip", arguments).await.unwrap_err().code,
-            -32602
-        );
+        assert_eq!(client.prompt("trip", arguments).await.unwrap_err().code, -32602);
     }
 }
 
 #[tokio::test]
 async fn messages_keep_their_roles_and_fit_the_revision() {
-    for (revision, sound) in [
-        (Revision::V2024_11_05, "resource"),
-        (Revision::LATEST, "audio"),
-    ] {
+    for (revision, sound) in [(Revision::V2024_11_05, "resource"), (Revision::LATEST, "audio")] {
         let client = connect_on(revision, server!("prompts")).await;
         let messages = &client.prompt("listen", json!({})).await.unwrap()["messages"];
         assert_eq!(messages[0]["content"]["type"], sound);

@@ -95,11 +95,7 @@ async fn content_has_no_schema_and_is_downgraded_for_old_clients() {
             ("mixed", vec![text("a"), note]),
         ] {
             let result = client.call(tool, json!({})).await.unwrap();
-            assert_eq!(
-                result.json()["content"],
-                json!(blocks),
-                "{tool} on {revision:?}"
-            );
+            assert_eq!(result.json()["content"], json!(blocks), "{tool} on {revision:?}");
             assert!(!result.is_error() && result.json().get("structuredContent").is_none());
             assert_eq!(listed(&client, tool).await.get("outputSchema"), None);
         }
@@ -118,30 +114,14 @@ async fn data_is_text_then_wrapped_then_itself() {
             ("any", json!({"a": 1}), false),
         ] {
             let is_wrapped = !is_always_object && matches!(revision, V2025_06_18 | V2025_11_25);
-            let value = if is_wrapped {
-                json!({"result": value})
-            } else {
-                value
-            };
-            let (result, entry) = (
-                client.call(tool, json!({})).await.unwrap(),
-                listed(&client, tool).await,
-            );
+            let value = if is_wrapped { json!({"result": value}) } else { value };
+            let (result, entry) =
+                (client.call(tool, json!({})).await.unwrap(), listed(&client, tool).await);
             let is_structured = revision >= V2025_06_18;
-            assert_eq!(
-                result.text().parse::<Value>().unwrap(),
-                value,
-                "{tool} on {revision:?}"
-            );
-            assert_eq!(
-                result.json().get("structuredContent"),
-                is_structured.then_some(&value)
-            );
+            assert_eq!(result.text().parse::<Value>().unwrap(), value, "{tool} on {revision:?}");
+            assert_eq!(result.json().get("structuredContent"), is_structured.then_some(&value));
             assert_eq!(entry.get("outputSchema").is_some(), is_structured);
-            assert_eq!(
-                entry["outputSchema"]["required"] == json!(["result"]),
-                is_wrapped
-            );
+            assert_eq!(entry["outputSchema"]["required"] == json!(["result"]), is_wrapped);
         }
     }
 }
@@ -164,11 +144,7 @@ async fn what_json_cannot_hold_is_an_error() {
     for revision in Revision::ALL {
         let client = connect_on(revision, server!("returns")).await;
         for tool in ["nan", "infinite_inside", "odd_keys"] {
-            assert!(
-                refusal(&client, tool, json!({}))
-                    .await
-                    .contains("cannot be sent as JSON")
-            );
+            assert!(refusal(&client, tool, json!({})).await.contains("cannot be sent as JSON"));
         }
     }
 }

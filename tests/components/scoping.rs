@@ -52,27 +52,15 @@ async fn each_function_is_served_once_and_under_its_prefix() {
         (shop::server(), &["buy", "refund"]),
         (empty().tool(shop::buy), &["buy"]),
         (empty().include(admin()), &["refund"]),
-        (
-            shop::server().tool(shop::buy).include(admin()),
-            &["buy", "refund"],
-        ),
-        (
-            shop::server().mount("admin", admin()),
-            &["admin_refund", "buy"],
-        ),
-        (
-            empty().include(shop::components().tool(shop::buy).include(admin())),
-            &["buy", "refund"],
-        ),
+        (shop::server().tool(shop::buy).include(admin()), &["buy", "refund"]),
+        (shop::server().mount("admin", admin()), &["admin_refund", "buy"]),
+        (empty().include(shop::components().tool(shop::buy).include(admin())), &["buy", "refund"]),
         (
             server!("all").mount("shop", shop::components().mount("admin", admin())),
             &["browse", "shop_admin_refund", "shop_buy"],
         ),
     ] {
-        assert_eq!(
-            names(&connect(server).await.tools().await.unwrap()),
-            expected
-        );
+        assert_eq!(names(&connect(server).await.tools().await.unwrap()), expected);
     }
 }
 

@@ -22,12 +22,7 @@ fn lent(
     words: Option<&[String]>,
     cow: Cow<'_, str>,
 ) -> String {
-    format!(
-        "{numbers:?} {} {} {:?} {words:?} {cow}",
-        path.display(),
-        point.x,
-        maybe.map(|it| it.x)
-    )
+    format!("{numbers:?} {} {} {:?} {words:?} {cow}", path.display(), point.x, maybe.map(|it| it.x))
 }
 
 #[mcp_tool]
@@ -179,18 +174,13 @@ struct Borrowing<'a> {
 
 #[mcp_tool]
 fn one_way(#[arg(default)] wrapper: Wrapper<AlsoDerived>, name: &str) -> Borrowing<'_> {
-    Borrowing {
-        name: &name[wrapper.inner.n.into()..],
-    }
+    Borrowing { name: &name[wrapper.inner.n.into()..] }
 }
 
 fn everything() -> Server {
     let rule: Box<dyn Fn(&str) -> usize + Send + Sync> = Box::new(str::len);
     let clean: fn(&str) -> &str = str::trim;
-    server!("signatures")
-        .state(clean)
-        .state(String::from("pool"))
-        .state(rule)
+    server!("signatures").state(clean).state(String::from("pool")).state(rule)
 }
 
 #[tokio::test]
@@ -225,14 +215,8 @@ async fn each_gets_its_arguments() {
 async fn a_question_shows_arguments_by_their_own_names() {
     let client = connect(everything()).await;
     client.answer(Answer::confirm()).answer(Answer::confirm());
-    assert_eq!(
-        text(&client, "match", json!({"type": "t", "in": 1})).await,
-        "t2"
-    );
-    assert_eq!(
-        text(&client, "drop_table", json!({"what": "users"})).await,
-        "users"
-    );
+    assert_eq!(text(&client, "match", json!({"type": "t", "in": 1})).await, "t2");
+    assert_eq!(text(&client, "drop_table", json!({"what": "users"})).await, "users");
     let questions = client.questions();
     assert_eq!(questions[0]["message"], "A t? { 1}");
     assert_eq!(questions[1]["message"], "Drop users?");
@@ -244,14 +228,8 @@ async fn only_what_is_compiled_is_listed() {
     let schema = &listed(&client, "conditional").await["inputSchema"];
     let properties: Vec<_> = schema["properties"].as_object().unwrap().keys().collect();
     assert_eq!(properties, ["kept", "last"]);
-    assert_eq!(
-        listed(&client, "aliased").await["inputSchema"]["properties"],
-        json!({})
-    );
+    assert_eq!(listed(&client, "aliased").await["inputSchema"]["properties"], json!({}));
     assert!(client.call("left_out", json!({})).await.is_err());
     let double = listed(&client, "double").await;
-    assert_eq!(
-        (&double["title"], &double["description"]),
-        (&json!("Times 2"), &json!("Twice."))
-    );
+    assert_eq!((&double["title"], &double["description"]), (&json!("Times 2"), &json!("Twice.")));
 }

@@ -41,17 +41,10 @@ fn memo(id: String) -> String {
 
 #[tokio::test]
 async fn a_duplicate_names_both_places() {
-    assert_refused(
-        empty().tool(add).tool(plus),
-        &["`add`", &place("fn add("), &place("fn plus(")],
-    )
-    .await;
+    assert_refused(empty().tool(add).tool(plus), &["`add`", &place("fn add("), &place("fn plus(")])
+        .await;
     let twice = empty().resource(note).resource(memo);
-    assert_refused(
-        twice,
-        &["notes://{id}", &place("fn note("), &place("fn memo(")],
-    )
-    .await;
+    assert_refused(twice, &["notes://{id}", &place("fn note("), &place("fn memo(")]).await;
 }
 
 struct Pool;
@@ -70,31 +63,15 @@ fn describe(#[arg(complete = tables)] table: String) -> String {
 
 #[tokio::test]
 async fn state_must_be_there_once() {
-    assert_refused(
-        empty().tool(query),
-        &["Pool>", ".state(", &place("fn query(")],
-    )
-    .await;
+    assert_refused(empty().tool(query), &["Pool>", ".state(", &place("fn query(")]).await;
     assert_refused(empty().prompt(describe), &["Pool>", &place("fn describe(")]).await;
-    assert_refused(
-        empty().tool(query).state(Pool).state(Pool),
-        &["two states", "Pool"],
-    )
-    .await;
+    assert_refused(empty().tool(query).state(Pool).state(Pool), &["two states", "Pool"]).await;
     let failing = || async { Err::<Pool, _>(std::io::Error::other("no route")) };
-    assert_refused(
-        empty().tool(query).state_with(failing),
-        &["Pool", "no route"],
-    )
-    .await;
+    assert_refused(empty().tool(query).state_with(failing), &["Pool", "no route"]).await;
     assert!(
-        Client::connect(
-            empty()
-                .tool(query)
-                .state_with(|| async { Ok::<_, Error>(Pool) })
-        )
-        .await
-        .is_ok()
+        Client::connect(empty().tool(query).state_with(|| async { Ok::<_, Error>(Pool) }))
+            .await
+            .is_ok()
     );
 }
 
@@ -153,11 +130,7 @@ async fn an_option_that_cannot_hold_names_its_function() {
         (empty().tool(list_in_header), "list_in_header", "`header`"),
         (empty().tool(bool_as_form), "bool_as_form", "`Confirm`"),
         (empty().tool(spaced_scope), "spaced_scope", "scope"),
-        (
-            empty().mount("a.b", Components::new().tool(add)),
-            "add",
-            "`a.b_add`",
-        ),
+        (empty().mount("a.b", Components::new().tool(add)), "add", "`a.b_add`"),
     ] {
         assert_refused(server, &[cause, &place(&format!("fn {function}("))]).await;
     }
@@ -168,11 +141,7 @@ async fn a_builder_s_mistake_names_its_line() {
     let spaced = Tool::new("a b", json!({"type": "object"}), |_, _| async { Ok(()) });
     assert_refused(empty().tool(spaced), &["`a b`", &place("let spaced")]).await;
     let untyped = Tool::new("a", json!({}), |_, _| async { Ok(()) });
-    assert_refused(
-        empty().tool(untyped),
-        &["\"object\"", &place("let untyped")],
-    )
-    .await;
+    assert_refused(empty().tool(untyped), &["\"object\"", &place("let untyped")]).await;
     let open = Resource::new("a://{b", "a", |_, _| async { Ok("") });
     assert_refused(empty().resource(open), &["brace", &place("let open")]).await;
 }

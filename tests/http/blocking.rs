@@ -28,10 +28,7 @@ fn blocking_calls_that_arrive_together_all_start() {
     let server = Fixture::start();
     let call = server.stateless().call("block", json!({})).bytes();
     let sockets: Vec<_> = (0..100).map(|_| Socket::open(server.port)).collect();
-    let blocked: Vec<_> = sockets
-        .into_iter()
-        .map(|socket| socket.write(&call))
-        .collect();
+    let blocked: Vec<_> = sockets.into_iter().map(|socket| socket.write(&call)).collect();
     server.until("started", 100);
     server.mark("go");
     for call in blocked {
@@ -50,11 +47,8 @@ fn every_call_gets_its_own_answer_while_the_loops_change_threads() {
                 let (clients, mut socket) = (server.both_eras(), Socket::open(server.port));
                 for number in 0..400 {
                     let text = format!("{seed}-{number}");
-                    let micros = if random.u8(..5) == 0 {
-                        random.u64(500..3500)
-                    } else {
-                        random.u64(..2)
-                    };
+                    let micros =
+                        if random.u8(..5) == 0 { random.u64(500..3500) } else { random.u64(..2) };
                     let tool = random.choice(["echo", "echo_async"]).unwrap();
                     let call = clients[random.usize(..2)]
                         .call(tool, json!({"text": text, "micros": micros}));

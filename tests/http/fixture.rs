@@ -75,17 +75,10 @@ impl Fixture {
     pub fn spawn(command: &mut Command) -> Self {
         let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
-        let mut fixture = Self {
-            port: 0,
-            child,
-            stderr: None,
-        };
+        let mut fixture = Self { port: 0, child, stderr: None };
         let mut line = String::new();
         stderr.read_line(&mut line).unwrap();
-        let port = line
-            .trim_end()
-            .strip_suffix("/mcp")
-            .and_then(|url| url.rsplit(':').next());
+        let port = line.trim_end().strip_suffix("/mcp").and_then(|url| url.rsplit(':').next());
         fixture.port = port.expect(&line).parse().unwrap();
         fixture.stderr = Some(thread::spawn(|| read_to_string(stderr).unwrap()));
         fixture
@@ -94,10 +87,7 @@ impl Fixture {
     /// Waits for the exit, and returns its status and the log.
     pub fn wait(mut self) -> (ExitStatus, String) {
         eventually(|| self.child.try_wait().unwrap().is_some());
-        (
-            self.child.wait().unwrap(),
-            self.stderr.take().unwrap().join().unwrap(),
-        )
+        (self.child.wait().unwrap(), self.stderr.take().unwrap().join().unwrap())
     }
 
     pub fn request(&self, method: &str, path: &str) -> Request {
@@ -112,27 +102,16 @@ impl Fixture {
     }
 
     pub fn stateless(&self) -> Client<'_> {
-        Client {
-            fixture: self,
-            revision: STATELESS,
-            session: None,
-        }
+        Client { fixture: self, revision: STATELESS, session: None }
     }
 
     pub fn session(&self, revision: &'static str) -> Client<'_> {
         let response = self.post(initialize(revision)).send();
         assert_eq!(response.json()["result"]["protocolVersion"], revision);
         let session = Some(response.header("mcp-session-id").unwrap().to_owned());
-        let client = Client {
-            fixture: self,
-            revision,
-            session,
-        };
+        let client = Client { fixture: self, revision, session };
         assert_eq!(
-            client
-                .post(notification("notifications/initialized", json!({})))
-                .send()
-                .status,
+            client.post(notification("notifications/initialized", json!({}))).send().status,
             202
         );
         client
@@ -152,11 +131,7 @@ impl Fixture {
 
     /// Calls a tool on a connection of its own.
     pub fn run(&self, tool: &str, arguments: Value) -> String {
-        self.stateless()
-            .call(tool, arguments)
-            .with("accept", "application/json")
-            .send()
-            .text()
+        self.stateless().call(tool, arguments).with("accept", "application/json").send().text()
     }
 
     #[track_caller]
@@ -182,9 +157,7 @@ pub struct Client<'a> {
 impl Client<'_> {
     fn identify(&self, request: Request) -> Request {
         let request = request.with(VERSION, self.revision);
-        self.session
-            .iter()
-            .fold(request, |request, id| request.with("mcp-session-id", id))
+        self.session.iter().fold(request, |request, id| request.with("mcp-session-id", id))
     }
 
     pub fn post(&self, body: impl ToString) -> Request {
@@ -196,13 +169,9 @@ impl Client<'_> {
             return self.post(rpc(method, params));
         }
         params["_meta"] = meta();
-        let name = params["name"]
-            .as_str()
-            .or(params["uri"].as_str())
-            .map(String::from);
+        let name = params["name"].as_str().or(params["uri"].as_str()).map(String::from);
         let request = self.post(rpc(method, params)).with("mcp-method", method);
-        name.iter()
-            .fold(request, |request, name| request.with("mcp-name", name))
+        name.iter().fold(request, |request, name| request.with("mcp-name", name))
     }
 
     pub fn call(&self, tool: &str, arguments: Value) -> Request {
@@ -215,8 +184,7 @@ impl Client<'_> {
     }
 
     pub fn get(&self) -> Request {
-        self.identify(self.fixture.request("GET", "/mcp"))
-            .with("accept", "text/event-stream")
+        self.identify(self.fixture.request("GET", "/mcp")).with("accept", "text/event-stream")
     }
 
     pub fn delete(&self) -> Request {
@@ -232,19 +200,14 @@ impl Client<'_> {
     pub fn listen(&self, uri: &str) -> Response {
         if self.revision != STATELESS {
             assert_eq!(
-                self.request("resources/subscribe", json!({"uri": uri}))
-                    .send()
-                    .json()["result"],
+                self.request("resources/subscribe", json!({"uri": uri})).send().json()["result"],
                 json!({})
             );
             return self.get().send();
         }
         let filter = json!({"notifications": {"resourceSubscriptions": [uri]}});
         let mut stream = self.request("subscriptions/listen", filter).send();
-        assert_eq!(
-            stream.message()["method"],
-            "notifications/subscriptions/acknowledged"
-        );
+        assert_eq!(stream.message()["method"], "notifications/subscriptions/acknowledged");
         stream
     }
 }

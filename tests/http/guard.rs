@@ -54,10 +54,8 @@ fn a_foreign_host_is_refused_on_every_route() {
             assert!(response.body.contains("--allow-host"));
         }
         // A page whose name now points at us is its own origin.
-        let rebound = request
-            .clone()
-            .with("host", "elsewhere.test")
-            .with("origin", "http://elsewhere.test");
+        let rebound =
+            request.clone().with("host", "elsewhere.test").with("origin", "http://elsewhere.test");
         assert_eq!(rebound.send().status, 403);
         assert_eq!(request.without("host").send().status, 403);
     }
@@ -99,20 +97,8 @@ fn an_allowed_host_is_accepted_with_its_own_origin() {
     ] {
         assert_eq!(echo(host).send().status, status, "{host}");
     }
-    assert_eq!(
-        echo("mcp.test")
-            .with("origin", "https://mcp.test")
-            .send()
-            .status,
-        200
-    );
-    assert_eq!(
-        echo("mcp.test")
-            .with("origin", "https://mcp.test:444")
-            .send()
-            .status,
-        403
-    );
+    assert_eq!(echo("mcp.test").with("origin", "https://mcp.test").send().status, 200);
+    assert_eq!(echo("mcp.test").with("origin", "https://mcp.test:444").send().status, 403);
 }
 
 #[test]
@@ -124,34 +110,16 @@ fn an_allowed_origin_gets_what_a_browser_needs() {
             .request("OPTIONS", "/mcp")
             .with("origin", origin)
             .with("access-control-request-method", "DELETE");
-        request
-            .with(
-                "access-control-request-headers",
-                "content-type,mcp-param-region",
-            )
-            .send()
+        request.with("access-control-request-headers", "content-type,mcp-param-region").send()
     };
     let allowed = preflight(APP);
-    assert_eq!(
-        (
-            allowed.status,
-            allowed.header("access-control-allow-origin")
-        ),
-        (204, Some(APP))
-    );
-    assert_eq!(
-        allowed.header("access-control-allow-methods"),
-        Some("GET, POST, DELETE")
-    );
+    assert_eq!((allowed.status, allowed.header("access-control-allow-origin")), (204, Some(APP)));
+    assert_eq!(allowed.header("access-control-allow-methods"), Some("GET, POST, DELETE"));
     assert_eq!(
         allowed.header("access-control-allow-headers"),
         Some("content-type,mcp-param-region")
     );
-    for origin in [
-        "http://app.test",
-        "https://app.test:444",
-        "https://app.test.elsewhere.test",
-    ] {
+    for origin in ["http://app.test", "https://app.test:444", "https://app.test.elsewhere.test"] {
         assert_eq!(preflight(origin).status, 403, "{origin}");
     }
     // Refusals too: a page must be able to read that its session has ended.
@@ -160,10 +128,7 @@ fn an_allowed_origin_gets_what_a_browser_needs() {
         assert_eq!(response.header("access-control-allow-origin"), Some(APP));
         assert_eq!(response.header("vary"), Some("Origin"));
         assert!(
-            response
-                .header("access-control-expose-headers")
-                .unwrap()
-                .contains("Mcp-Session-Id")
+            response.header("access-control-expose-headers").unwrap().contains("Mcp-Session-Id")
         );
         assert_eq!(response.header("access-control-allow-credentials"), None);
     }
@@ -177,20 +142,14 @@ fn a_default_port_in_a_setting_matches_though_clients_leave_it_out() {
         "--allow-host",
         "mcp.test:443",
     ]));
-    let request = server
-        .stateless()
-        .echo()
-        .with("host", "mcp.test")
-        .with("origin", "https://app.test");
+    let request =
+        server.stateless().echo().with("host", "mcp.test").with("origin", "https://app.test");
     assert_eq!(request.send().text(), "hello");
 }
 
 fn failure(address: &str, arguments: &[&str]) -> String {
     let (status, _, stderr) = support::Process::spawn(command(address).args(arguments)).wait();
-    assert!(
-        !status.success() && !stderr.contains("is serving"),
-        "{stderr}"
-    );
+    assert!(!status.success() && !stderr.contains("is serving"), "{stderr}");
     stderr
 }
 

@@ -15,11 +15,7 @@ impl<'a> Sse<'a> {
         let mut stream = server.request("GET", "/sse").send();
         let first = stream.event().unwrap();
         assert_eq!(first["event"], "endpoint");
-        let mut sse = Self {
-            server,
-            endpoint: first["data"].clone(),
-            stream,
-        };
+        let mut sse = Self { server, endpoint: first["data"].clone(), stream };
         sse.send(initialize(revision));
         assert_eq!(sse.stream.message()["result"]["protocolVersion"], revision);
         sse
@@ -35,10 +31,7 @@ impl<'a> Sse<'a> {
     }
 
     pub fn call(&self, tool: &str, arguments: Value) {
-        self.send(rpc(
-            "tools/call",
-            json!({"name": tool, "arguments": arguments}),
-        ));
+        self.send(rpc("tools/call", json!({"name": tool, "arguments": arguments})));
     }
 }
 
@@ -57,10 +50,7 @@ fn each_client_gets_its_answers_and_notifications_on_its_own_stream() {
     server.run("touch", json!({"uri": "note://a"}));
     assert_eq!(first.stream.message()["params"]["uri"], "note://a");
     server.run("touch_list", json!({}));
-    assert_eq!(
-        second.stream.message()["method"],
-        "notifications/resources/list_changed"
-    );
+    assert_eq!(second.stream.message()["method"], "notifications/resources/list_changed");
 }
 
 #[test]

@@ -8,20 +8,11 @@ use mcp_runtime::serde_json::json;
 fn an_oversized_body_is_refused_before_it_is_sent() {
     let server = Fixture::start();
     for client in server.both_eras() {
-        let request = client
-            .echo()
-            .with("content-length", &((32 << 20) + 1).to_string());
-        for head in [
-            request.head(),
-            request.with("expect", "100-continue").head(),
-        ] {
+        let request = client.echo().with("content-length", &((32 << 20) + 1).to_string());
+        for head in [request.head(), request.with("expect", "100-continue").head()] {
             let response = Socket::open(server.port).write(head).response();
             assert_eq!(response.status, 413);
-            assert!(
-                response.body.contains(&(32 << 20).to_string()),
-                "{}",
-                response.body
-            );
+            assert!(response.body.contains(&(32 << 20).to_string()), "{}", response.body);
         }
     }
 }
@@ -29,15 +20,7 @@ fn an_oversized_body_is_refused_before_it_is_sent() {
 #[test]
 fn a_client_that_sends_all_of_an_oversized_body_first_still_gets_its_413() {
     let server = Fixture::with_env("MESSAGE_BYTES", 1000);
-    assert_eq!(
-        server
-            .stateless()
-            .echo()
-            .body(vec![b' '; 16 << 20])
-            .send()
-            .status,
-        413
-    );
+    assert_eq!(server.stateless().echo().body(vec![b' '; 16 << 20]).send().status, 413);
 }
 
 #[test]
@@ -47,16 +30,10 @@ fn the_limit_is_exact_and_holds_for_a_chunked_body() {
         let request = server.stateless().echo();
         let body = format!("{:length$}", String::from_utf8_lossy(&request.body));
         assert_eq!(request.clone().body(&*body).send().status, status);
-        let chunks = format!(
-            "1\r\n{}\r\n{:x}\r\n{}\r\n0\r\n\r\n",
-            &body[..1],
-            length - 1,
-            &body[1..]
-        );
-        let chunked = request
-            .body(chunks)
-            .without("content-length")
-            .with("transfer-encoding", "chunked");
+        let chunks =
+            format!("1\r\n{}\r\n{:x}\r\n{}\r\n0\r\n\r\n", &body[..1], length - 1, &body[1..]);
+        let chunked =
+            request.body(chunks).without("content-length").with("transfer-encoding", "chunked");
         assert_eq!(chunked.send().status, status);
     }
 }
@@ -72,15 +49,9 @@ fn a_large_message_goes_there_and_back() {
 #[test]
 fn a_client_that_never_reads_its_answer_is_dropped() {
     let server = Fixture::with_env("WRITE_MS", 500);
-    let descriptors = || {
-        std::fs::read_dir(format!("/proc/{}/fd", server.child.id()))
-            .unwrap()
-            .count()
-    };
-    let mut unread = server
-        .stateless()
-        .call("echo", json!({"text": "x".repeat(16 << 20)}))
-        .begin();
+    let descriptors =
+        || std::fs::read_dir(format!("/proc/{}/fd", server.child.id())).unwrap().count();
+    let mut unread = server.stateless().call("echo", json!({"text": "x".repeat(16 << 20)})).begin();
     assert!(unread.line().contains("200"));
     let while_open = descriptors();
     eventually(|| descriptors() < while_open);
@@ -90,13 +61,7 @@ fn a_client_that_never_reads_its_answer_is_dropped() {
 #[test]
 fn oversized_headers_are_431() {
     let server = Fixture::start();
-    let padded = |bytes| {
-        server
-            .stateless()
-            .echo()
-            .with("x-padding", &"x".repeat(bytes))
-            .send()
-    };
+    let padded = |bytes| server.stateless().echo().with("x-padding", &"x".repeat(bytes)).send();
     assert_eq!(padded(60 << 10).text(), "hello");
     assert_eq!(padded(65 << 10).status, 431);
 }
@@ -120,11 +85,7 @@ fn half_sent_requests_time_out() {
 #[test]
 fn a_body_that_trickles_times_out_though_it_never_pauses_for_long() {
     let server = Fixture::with_env("READ_MS", 1000);
-    let head = server
-        .stateless()
-        .echo()
-        .with("content-length", "30")
-        .head();
+    let head = server.stateless().echo().with("content-length", "30").head();
     let socket = (0..30).fold(Socket::open(server.port).write(head), |socket, _| {
         std::thread::sleep(std::time::Duration::from_millis(100));
         socket.write(" ")
@@ -138,24 +99,14 @@ fn half_sent_requests_starve_nobody() {
     let mut waiting: Vec<_> = (0..50).flat_map(|_| half_sent(&server)).collect();
     server.assert_serving();
     let bytes = server.stateless().echo().bytes();
-    assert_eq!(
-        waiting
-            .pop()
-            .unwrap()
-            .write(&bytes[bytes.len() - 10..])
-            .response()
-            .text(),
-        "hello"
-    );
+    assert_eq!(waiting.pop().unwrap().write(&bytes[bytes.len() - 10..]).response().text(), "hello");
 }
 
 #[test]
 fn half_sent_large_bodies_share_a_budget_that_small_ones_do_not_need() {
     const LIMIT: usize = 1 << 20;
     let server = Fixture::spawn(
-        command("0")
-            .env("MESSAGE_BYTES", LIMIT.to_string())
-            .env("READ_MS", "600000"),
+        command("0").env("MESSAGE_BYTES", LIMIT.to_string()).env("READ_MS", "600000"),
     );
     let mut large = server.stateless().echo();
     large.body.resize(LIMIT, b' ');
@@ -178,12 +129,7 @@ fn calls_past_the_limit_are_refused_until_a_client_hangs_up() {
     let client = server.stateless();
     let held = (client.listen("note://a"), client.listen("note://b"));
     let refusal = client.echo().send().json();
-    assert!(
-        refusal["error"]["message"]
-            .as_str()
-            .unwrap()
-            .contains("limit of 2")
-    );
+    assert!(refusal["error"]["message"].as_str().unwrap().contains("limit of 2"));
     assert_eq!(server.request("GET", "/healthz").send().status, 200);
     drop(held.0);
     eventually(|| client.echo().send().json()["result"].is_object());

@@ -10,10 +10,7 @@ fn growth(server: &Fixture, work: impl FnOnce()) -> u64 {
     let peak = || -> u64 {
         let status =
             std::fs::read_to_string(format!("/proc/{}/status", server.child.id())).unwrap();
-        let line = status
-            .lines()
-            .find(|line| line.starts_with("VmHWM:"))
-            .unwrap();
+        let line = status.lines().find(|line| line.starts_with("VmHWM:")).unwrap();
         line.split_whitespace().nth(1).unwrap().parse().unwrap()
     };
     server.assert_serving();
@@ -29,9 +26,7 @@ fn abandoned_sessions_cost_little_and_push_out_nobody() {
     const AT_ONCE: usize = 50;
     let server = Fixture::start();
     let (quiet, deleted) = (server.session(WITH_SESSIONS), server.session(WITH_SESSIONS));
-    quiet
-        .request("resources/subscribe", json!({"uri": "note://a"}))
-        .send();
+    quiet.request("resources/subscribe", json!({"uri": "note://a"})).send();
     deleted.delete().send();
 
     let handshake = server.post(initialize(WITH_SESSIONS)).bytes();
@@ -98,19 +93,15 @@ fn a_subscription_that_is_never_read_delays_no_other() {
 fn log_messages_that_are_not_read_are_dropped_and_the_answer_is_kept() {
     let server = Fixture::start();
     let mut calls = Vec::new();
-    let grown = growth(&server, || {
-        calls.extend(server.both_eras().map(|client| {
-            client
-                .call("chatter", json!({"times": 200, "bytes": 100_000}))
-                .begin()
-        }));
-        server.until("finished", 2);
-    });
+    let grown =
+        growth(&server, || {
+            calls.extend(server.both_eras().map(|client| {
+                client.call("chatter", json!({"times": 200, "bytes": 100_000})).begin()
+            }));
+            server.until("finished", 2);
+        });
     assert!(grown < 16, "{grown} MiB, of the 38 that were not read");
     for call in calls {
-        assert_eq!(
-            text_of(&call.response().messages().pop().unwrap()).len(),
-            100_000
-        );
+        assert_eq!(text_of(&call.response().messages().pop().unwrap()).len(), 100_000);
     }
 }

@@ -19,10 +19,7 @@ fn resume(client: &Client<'_>, id: &str) -> Response {
 #[track_caller]
 fn assert_rest_comes(mut stream: Response) {
     let [log, answer] = stream.messages().try_into().unwrap();
-    assert_eq!(
-        (&log["params"]["data"], &*text_of(&answer)),
-        (&json!("after"), "held")
-    );
+    assert_eq!((&log["params"]["data"], &*text_of(&answer)), (&json!("after"), "held"));
 }
 
 #[test]
@@ -44,11 +41,7 @@ fn resuming_takes_a_running_call_from_its_old_stream() {
     let client = server.session(WITH_SESSIONS);
     let (mut old, id) = held(&client);
     let mut new = resume(&client, &id);
-    assert_eq!(
-        new.event().unwrap()["id"],
-        id,
-        "it can be resumed again before any message"
-    );
+    assert_eq!(new.event().unwrap()["id"], id, "it can be resumed again before any message");
     assert!(old.messages().is_empty());
     server.mark("go");
     assert_rest_comes(new);
@@ -58,11 +51,7 @@ fn resuming_takes_a_running_call_from_its_old_stream() {
 fn only_a_revision_that_expects_it_gets_an_empty_first_event() {
     let server = Fixture::start();
     let chatter = |client: &Client<'_>| {
-        client
-            .call("chatter", json!({"times": 1, "bytes": 1}))
-            .send()
-            .event()
-            .unwrap()
+        client.call("chatter", json!({"times": 1, "bytes": 1})).send().event().unwrap()
     };
     let client = server.session(WITH_SESSIONS);
     let priming = chatter(&client);
@@ -98,9 +87,7 @@ fn an_id_that_is_not_of_this_session_is_refused() {
 fn the_replay_is_bounded_but_keeps_the_answer() {
     let server = Fixture::start();
     let client = server.session(WITH_SESSIONS);
-    let mut stream = client
-        .call("chatter", json!({"times": 5, "bytes": 100_000}))
-        .send();
+    let mut stream = client.call("chatter", json!({"times": 5, "bytes": 100_000})).send();
     let start = stream.event().unwrap()["id"].clone();
     assert_eq!(stream.messages().len(), 6);
     let [answer] = resume(&client, &start).messages().try_into().unwrap();

@@ -16,10 +16,7 @@ fn terminate(server: &Fixture) {
 #[track_caller]
 fn assert_clean_exit(server: Fixture) {
     let (status, log) = server.wait();
-    assert!(
-        status.success() && !log.contains("panicked"),
-        "{status}: {log}"
-    );
+    assert!(status.success() && !log.contains("panicked"), "{status}: {log}");
 }
 
 #[test]
@@ -37,73 +34,44 @@ fn an_idle_server_drops_its_state_and_exits() {
 fn streams_close_at_once_and_calls_in_flight_finish() {
     let server = Fixture::with_env("DRAIN_MS", FOR_EVER_MS);
     let [mut listen, mut get] = server.both_eras().map(|client| client.listen("note://a"));
-    let calls = server.both_eras().map(|client| {
-        client
-            .call("hold", json!({}))
-            .with("accept", "application/json")
-            .begin()
-    });
-    let blocked = server
-        .stateless()
-        .call("block", json!({}))
-        .with("accept", "application/json")
-        .begin();
+    let calls = server
+        .both_eras()
+        .map(|client| client.call("hold", json!({})).with("accept", "application/json").begin());
+    let blocked =
+        server.stateless().call("block", json!({})).with("accept", "application/json").begin();
     let mut sse = Sse::connect(&server, "2024-11-05");
     sse.call("hold", json!({}));
     server.until("started", 4);
     // A request that the server has begun to read is the only way left to say `go`.
-    let go = server
-        .stateless()
-        .call("mark", json!({"mark": "go"}))
-        .with("expect", "100-continue");
+    let go = server.stateless().call("mark", json!({"mark": "go"})).with("expect", "100-continue");
     let proceed = Socket::open(server.port).write(go.head()).response();
     assert_eq!(proceed.status, 100);
 
     terminate(&server);
     let [last] = listen.messages().try_into().unwrap();
-    assert_eq!(
-        (&last["id"], &last["result"]["resultType"]),
-        (&json!(1), &json!("complete"))
-    );
+    assert_eq!((&last["id"], &last["result"]["resultType"]), (&json!(1), &json!("complete")));
     assert!(get.messages().is_empty());
     eventually(|| TcpStream::connect(("127.0.0.1", server.port)).is_err());
 
     assert_eq!(proceed.socket.write(&go.body).response().status, 200);
     for call in calls {
         let response = call.response();
-        assert_eq!(
-            (&*response.text(), response.header("connection")),
-            ("held", Some("close"))
-        );
+        assert_eq!((&*response.text(), response.header("connection")), ("held", Some("close")));
     }
     assert_eq!(blocked.response().text(), "unblocked");
-    assert_eq!(
-        sse.stream
-            .messages()
-            .iter()
-            .map(text_of)
-            .collect::<Vec<_>>(),
-        ["held"]
-    );
+    assert_eq!(sse.stream.messages().iter().map(text_of).collect::<Vec<_>>(), ["held"]);
     assert_clean_exit(server);
 }
 
 #[test]
 fn a_call_that_outlasts_the_drain_gets_an_error() {
     let server = Fixture::with_env("DRAIN_MS", 100);
-    let held = server
-        .session(WITH_SESSIONS)
-        .call("hold", json!({}))
-        .begin();
+    let held = server.session(WITH_SESSIONS).call("hold", json!({})).begin();
     let stuck = server.stateless().call("block", json!({})).begin();
     server.until("started", 2);
     terminate(&server);
     for call in [held, stuck] {
-        assert!(
-            call.response()
-                .body
-                .contains("shut down before this call finished")
-        );
+        assert!(call.response().body.contains("shut down before this call finished"));
     }
     assert_clean_exit(server);
 }
@@ -111,31 +79,21 @@ fn a_call_that_outlasts_the_drain_gets_an_error() {
 #[test]
 fn a_later_signal_ends_the_drain() {
     let mut server = Fixture::with_env("DRAIN_MS", FOR_EVER_MS);
-    let held = server
-        .stateless()
-        .call("hold", json!({}))
-        .with("accept", "application/json")
-        .begin();
+    let held =
+        server.stateless().call("hold", json!({})).with("accept", "application/json").begin();
     server.until("started", 1);
     eventually(|| {
         terminate(&server);
         server.child.try_wait().unwrap().is_some()
     });
-    assert!(
-        held.response()
-            .body
-            .contains("shut down before this call finished")
-    );
+    assert!(held.response().body.contains("shut down before this call finished"));
     assert_clean_exit(server);
 }
 
 #[test]
 fn an_open_question_fails_rather_than_holding_up_the_exit() {
     let server = Fixture::with_env("DRAIN_MS", FOR_EVER_MS);
-    let mut stream = server
-        .session(WITH_SESSIONS)
-        .call("delete", json!({}))
-        .send();
+    let mut stream = server.session(WITH_SESSIONS).call("delete", json!({})).send();
     assert_eq!(stream.message()["method"], "elicitation/create");
     terminate(&server);
     assert_eq!(stream.messages().pop().unwrap()["result"]["isError"], true);

@@ -17,10 +17,7 @@ fn an_answer_becomes_a_stream_when_something_is_sent_first() {
     server.mark("go");
     for mut stream in streams {
         let [log, answer] = stream.messages().try_into().unwrap();
-        assert_eq!(
-            (&log["params"]["data"], &*text_of(&answer)),
-            (&json!("after"), "held")
-        );
+        assert_eq!((&log["params"]["data"], &*text_of(&answer)), (&json!("after"), "held"));
         let next = stream.socket.write(server.stateless().echo().bytes());
         assert_eq!(next.response().text(), "hello");
     }
@@ -31,28 +28,18 @@ fn a_client_that_takes_only_json_gets_only_the_answer() {
     let server = Fixture::start();
     for client in server.both_eras() {
         let request = client.call("chatter", json!({"times": 3, "bytes": 1}));
-        assert_eq!(
-            request.with("accept", "application/json").send().text(),
-            "x"
-        );
+        assert_eq!(request.with("accept", "application/json").send().text(), "x");
     }
-    let listen = server
-        .stateless()
-        .request("subscriptions/listen", json!({"notifications": {}}));
-    assert_eq!(
-        listen.with("accept", "application/json").send().refusal(),
-        (400, -32600)
-    );
+    let listen = server.stateless().request("subscriptions/listen", json!({"notifications": {}}));
+    assert_eq!(listen.with("accept", "application/json").send().refusal(), (400, -32600));
 }
 
 #[test]
 fn a_line_break_in_a_message_does_not_split_its_event() {
     let server = Fixture::start();
     let text = "one\n\ndata: two\r\n";
-    let request = server
-        .stateless()
-        .call("echo", json!({"text": text}))
-        .with("accept", "text/event-stream");
+    let request =
+        server.stateless().call("echo", json!({"text": text})).with("accept", "text/event-stream");
     assert_eq!(text_of(&request.send().message()), text);
 }
 
@@ -76,16 +63,10 @@ fn quiet_streams_and_quiet_calls_keep_a_proxy_from_giving_up() {
     let server = Fixture::with_env("READ_MS", 5000);
     let mut streams = Vec::from(server.both_eras().map(|client| client.listen("note://a")));
     streams.push(server.request("GET", "/sse").send());
-    let calls = server
-        .both_eras()
-        .map(|client| client.call("hold", json!({})).begin());
+    let calls = server.both_eras().map(|client| client.call("hold", json!({})).begin());
     for mut stream in streams {
         eventually(|| {
-            stream
-                .event()
-                .unwrap()
-                .get("")
-                .is_some_and(|comment| comment == "keep-alive")
+            stream.event().unwrap().get("").is_some_and(|comment| comment == "keep-alive")
         });
     }
     let calls = calls.map(|call| call.response());

@@ -21,20 +21,11 @@ pub struct Request {
 impl Request {
     pub fn new(port: u16, method: &str, path: &str) -> Self {
         let headers = vec![("host".into(), format!("127.0.0.1:{port}"))];
-        Self {
-            port,
-            method: method.into(),
-            path: path.into(),
-            headers,
-            body: Vec::new(),
-        }
+        Self { port, method: method.into(), path: path.into(), headers, body: Vec::new() }
     }
 
     pub fn at(self, path: &str) -> Self {
-        Self {
-            path: path.into(),
-            ..self
-        }
+        Self { path: path.into(), ..self }
     }
 
     pub fn with(self, name: &str, value: &str) -> Self {
@@ -48,8 +39,7 @@ impl Request {
     }
 
     pub fn without(mut self, name: &str) -> Self {
-        self.headers
-            .retain(|(held, _)| !held.eq_ignore_ascii_case(name));
+        self.headers.retain(|(held, _)| !held.eq_ignore_ascii_case(name));
         self
     }
 
@@ -60,11 +50,8 @@ impl Request {
     }
 
     pub fn head(&self) -> String {
-        let headers: String = self
-            .headers
-            .iter()
-            .map(|(name, value)| format!("{name}: {value}\r\n"))
-            .collect();
+        let headers: String =
+            self.headers.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
         format!("{} {} HTTP/1.1\r\n{headers}\r\n", self.method, self.path)
     }
 
@@ -100,11 +87,7 @@ impl Socket {
 
     pub fn line(&mut self) -> String {
         let mut line = String::new();
-        assert_ne!(
-            self.0.read_line(&mut line).unwrap(),
-            0,
-            "the server hung up"
-        );
+        assert_ne!(self.0.read_line(&mut line).unwrap(), 0, "the server hung up");
         line.trim_end().to_owned()
     }
 
@@ -126,21 +109,12 @@ impl Socket {
         let status = self.line().split(' ').nth(1).unwrap().parse().unwrap();
         let headers: BTreeMap<_, _> = std::iter::repeat_with(|| self.line())
             .map_while(|line| {
-                line.split_once(": ")
-                    .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                line.split_once(": ").map(|(name, value)| (name.to_owned(), value.to_owned()))
             })
             .collect();
-        let body = self.text(
-            headers
-                .get("content-length")
-                .map_or(0, |length| length.parse().unwrap()),
-        );
-        Response {
-            status,
-            headers,
-            body,
-            socket: self,
-        }
+        let body =
+            self.text(headers.get("content-length").map_or(0, |length| length.parse().unwrap()));
+        Response { status, headers, body, socket: self }
     }
 }
 
@@ -162,12 +136,7 @@ impl Response {
 
     #[track_caller]
     pub fn json(&self) -> Value {
-        assert_eq!(
-            self.header("content-type"),
-            Some("application/json"),
-            "status {}",
-            self.status
-        );
+        assert_eq!(self.header("content-type"), Some("application/json"), "status {}", self.status);
         serde_json::from_str(&self.body).unwrap()
     }
 
@@ -181,10 +150,7 @@ impl Response {
     /// The status, and the code of the JSON-RPC error.
     #[track_caller]
     pub fn refusal(&self) -> (u16, i64) {
-        (
-            self.status,
-            self.json()["error"]["code"].as_i64().expect(&self.body),
-        )
+        (self.status, self.json()["error"]["code"].as_i64().expect(&self.body))
     }
 
     /// The next event, or `None` if the stream has ended properly.
@@ -208,11 +174,7 @@ impl Response {
         let rest = self.body.split_off(self.body.find("\n\n").unwrap() + 2);
         let event = std::mem::replace(&mut self.body, rest);
         let fields = event.lines().filter_map(|line| line.split_once(':'));
-        Some(
-            fields
-                .map(|(name, value)| (name.into(), value.trim().into()))
-                .collect(),
-        )
+        Some(fields.map(|(name, value)| (name.into(), value.trim().into())).collect())
     }
 
     /// The next event that holds a message, with that message.
@@ -242,12 +204,6 @@ impl Response {
 #[track_caller]
 pub fn text_of(response: &Value) -> String {
     let result = &response["result"];
-    assert!(
-        result["content"].is_array() && result["isError"] != true,
-        "{response}"
-    );
-    result["content"][0]["text"]
-        .as_str()
-        .unwrap_or_default()
-        .to_owned()
+    assert!(result["content"].is_array() && result["isError"] != true, "{response}");
+    result["content"][0]["text"].as_str().unwrap_or_default().to_owned()
 }

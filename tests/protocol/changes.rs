@@ -62,10 +62,7 @@ async fn components_come_and_go_and_clients_hear_of_it() {
             params["_meta"]["io.modelcontextprotocol/subscriptionId"].is_number(),
             revision == V2026_07_28
         );
-        assert_eq!(
-            each(&client.tools().await.unwrap(), "name"),
-            ["touch", "vanish"]
-        );
+        assert_eq!(each(&client.tools().await.unwrap(), "name"), ["touch", "vanish"]);
         assert_eq!(said(&client, "vanish", json!({})).await, "true");
         assert_hears(&client, "tools/list_changed").await;
         assert_refused(client.call("vanish", ()).await, -32602, "Unknown tool");
@@ -96,9 +93,7 @@ async fn a_change_that_fails_changes_nothing() {
         (handle.add_tool(plain_tool("a.b")), "a.b"),
     ] {
         assert!(
-            outcome
-                .as_ref()
-                .is_err_and(|error| error.to_string().contains(words)),
+            outcome.as_ref().is_err_and(|error| error.to_string().contains(words)),
             "{outcome:?}"
         );
     }
@@ -112,34 +107,23 @@ async fn a_change_that_fails_changes_nothing() {
 async fn a_client_hears_only_of_what_it_follows_and_may_see() {
     for revision in Revision::ALL {
         let (server, handle) = shop();
-        let (client, _) = connect_as(server, |it| {
-            it.revision(revision).caller(Caller::new("guest"))
-        })
-        .await;
+        let (client, _) =
+            connect_as(server, |it| it.revision(revision).caller(Caller::new("guest"))).await;
         client.subscribe("z://followed").await.unwrap();
         if revision == V2026_07_28 {
             let filter = json!({"resourceSubscriptions": ["staff://pay", "z://other"]});
             let acknowledged = client.listen(filter).await.unwrap();
-            assert_eq!(
-                acknowledged,
-                json!({"resourceSubscriptions": ["z://other"]})
-            );
+            assert_eq!(acknowledged, json!({"resourceSubscriptions": ["z://other"]}));
             handle.resources_changed();
         } else {
             assert_refused(client.subscribe("staff://pay").await, 403, "staff");
             client.subscribe("note://left").await.unwrap();
-            client
-                .request("resources/unsubscribe", json!({"uri": "note://left"}))
-                .await
-                .unwrap();
+            client.request("resources/unsubscribe", json!({"uri": "note://left"})).await.unwrap();
         }
         for uri in ["note://left", "staff://pay", "z://followed"] {
             said(&client, "touch", json!({"uri": uri})).await;
         }
-        assert_eq!(
-            assert_hears(&client, "resources/updated").await["uri"],
-            "z://followed"
-        );
+        assert_eq!(assert_hears(&client, "resources/updated").await["uri"], "z://followed");
     }
 }
 
@@ -147,45 +131,25 @@ async fn a_client_hears_only_of_what_it_follows_and_may_see() {
 async fn changes_that_have_not_yet_been_sent_fold_into_one() {
     let (server, handle) = shop();
     let (client, _) = connect(server, V2026_07_28).await;
-    client
-        .listen(json!({"resourceSubscriptions": ["a://1", "a://2"]}))
-        .await
-        .unwrap();
+    client.listen(json!({"resourceSubscriptions": ["a://1", "a://2"]})).await.unwrap();
     (0..1_000).for_each(|_| handle.resource_updated("a://1"));
-    assert_eq!(
-        assert_hears(&client, "resources/updated").await["uri"],
-        "a://1"
-    );
+    assert_eq!(assert_hears(&client, "resources/updated").await["uri"], "a://1");
     handle.resource_updated("a://2");
-    assert_eq!(
-        assert_hears(&client, "resources/updated").await["uri"],
-        "a://2"
-    );
+    assert_eq!(assert_hears(&client, "resources/updated").await["uri"], "a://2");
 }
 
 #[tokio::test]
 async fn subscriptions_are_bounded() {
-    let small = || {
-        shop().0.limits(Limits {
-            subscriptions: 2,
-            ..Limits::default()
-        })
-    };
+    let small = || shop().0.limits(Limits { subscriptions: 2, ..Limits::default() });
     let (client, _) = connect(small(), V2025_11_25).await;
-    assert_refused(
-        client.subscribe(&"a".repeat(513)).await,
-        -32602,
-        "512 bytes",
-    );
+    assert_refused(client.subscribe(&"a".repeat(513)).await, -32602, "512 bytes");
     for uri in ["a://1", "a://2", "a://2"] {
         client.subscribe(uri).await.unwrap();
     }
     assert_refused(client.subscribe("a://3").await, -32602, "2 subscriptions");
     let (client, _) = connect(small(), V2026_07_28).await;
     assert_refused(
-        client
-            .listen(json!({"resourceSubscriptions": ["a", "b", "c"]}))
-            .await,
+        client.listen(json!({"resourceSubscriptions": ["a", "b", "c"]})).await,
         -32602,
         "2 subscriptions",
     );

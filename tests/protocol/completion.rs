@@ -11,10 +11,7 @@ enum Tone {
 }
 
 async fn cities(typed: Partial, _: State<Trail>) -> Result<Vec<String>> {
-    match typed
-        .argument("country")
-        .explain("Choose a country first.")?
-    {
+    match typed.argument("country").explain("Choose a country first.")? {
         "Peru" => Ok(typed.among(["Lima", "Cusco"])),
         other => panic!("no secret map of {other}"),
     }
@@ -68,17 +65,10 @@ async fn enums_complete_by_themselves_and_the_rest_by_a_function() {
             (template.clone(), "number", "249", json!(["249"])),
         ] {
             let expected = json!({"values": values, "total": values.as_array().unwrap().len(), "hasMore": false});
-            assert_eq!(
-                complete(&client, typing(reference, name, typed))
-                    .await
-                    .unwrap(),
-                expected
-            );
+            assert_eq!(complete(&client, typing(reference, name, typed)).await.unwrap(), expected);
         }
         let first: Vec<_> = (0..100).map(|number| number.to_string()).collect();
-        let all = complete(&client, typing(template.clone(), "number", ""))
-            .await
-            .unwrap();
+        let all = complete(&client, typing(template.clone(), "number", "")).await.unwrap();
         assert_eq!(all, json!({"values": first, "total": 250, "hasMore": true}));
     }
 }
@@ -87,22 +77,11 @@ async fn enums_complete_by_themselves_and_the_rest_by_a_function() {
 async fn a_function_sees_the_other_arguments_and_may_fail() {
     let (client, _) = connect(server!("completion"), V2026_07_28).await;
     let mut params = typing(prompt("letter"), "city", "l");
-    assert_refused(
-        complete(&client, params.clone()).await,
-        -32603,
-        "Choose a country first.",
-    );
+    assert_refused(complete(&client, params.clone()).await, -32603, "Choose a country first.");
     params["context"] = json!({"arguments": {"country": "Oz"}});
-    assert_refused(
-        complete(&client, params.clone()).await,
-        -32603,
-        "server's log",
-    );
+    assert_refused(complete(&client, params.clone()).await, -32603, "server's log");
     params["context"] = json!({"arguments": {"country": "Peru"}});
-    assert_eq!(
-        complete(&client, params).await.unwrap()["values"],
-        json!(["Lima"])
-    );
+    assert_eq!(complete(&client, params).await.unwrap()["values"], json!(["Lima"]));
 }
 
 #[tokio::test]
@@ -113,10 +92,6 @@ async fn what_is_unknown_or_hidden_is_refused() {
         (prompt("memo"), "nothing called"),
         (json!({"type": "ref/tool", "name": "a"}), "ref/prompt"),
     ] {
-        assert_refused(
-            complete(&client, typing(reference, "tone", "")).await,
-            -32602,
-            words,
-        );
+        assert_refused(complete(&client, typing(reference, "tone", "")).await, -32602, words);
     }
 }

@@ -40,13 +40,7 @@ fn mutter(ctx: Context) {
 fn who(ctx: Context) -> String {
     let (client, subject) = (ctx.client(), ctx.caller().map(Caller::subject));
     let can = [Capability::Forms, Capability::Sampling, Capability::Roots].map(|it| client.can(it));
-    json!([
-        client.name(),
-        subject,
-        can,
-        ctx.meta().get("com.example/tag")
-    ])
-    .to_string()
+    json!([client.name(), subject, can, ctx.meta().get("com.example/tag")]).to_string()
 }
 
 /// Never end, and watch for that from the side.
@@ -65,26 +59,13 @@ async fn progress_only_goes_forwards() {
     for revision in Revision::ALL {
         let (client, _) = connect(server!("context"), revision).await;
         said(&client, "stumble", json!({})).await;
-        let reports: Vec<_> = client
-            .progress()
-            .into_iter()
-            .map(|it| (it.done, it.total, it.message))
-            .collect();
+        let reports: Vec<_> =
+            client.progress().into_iter().map(|it| (it.done, it.total, it.message)).collect();
         let message = (revision >= V2025_03_26).then(|| "nearly".to_owned());
-        assert_eq!(
-            reports,
-            [
-                (1.0, Some(4.0), None),
-                (2.0, Some(4.0), None),
-                (3.0, None, message)
-            ]
-        );
+        assert_eq!(reports, [(1.0, Some(4.0), None), (2.0, Some(4.0), None), (3.0, None, message)]);
 
         client
-            .request(
-                "tools/call",
-                json!({"name": "stumble", "_meta": {"progressToken": null}}),
-            )
+            .request("tools/call", json!({"name": "stumble", "_meta": {"progressToken": null}}))
             .await
             .unwrap();
         assert_eq!(client.progress(), []);
@@ -123,22 +104,14 @@ async fn the_client_chooses_the_log_level() {
         if revision == V2026_07_28 {
             client.request("tools/call", at(json!(null))).await.unwrap();
             assert_eq!(client.logs(), logs[..0]);
-            client
-                .request("tools/call", at(json!("error")))
-                .await
-                .unwrap();
+            client.request("tools/call", at(json!("error"))).await.unwrap();
         } else {
             assert_refused(
-                client
-                    .request("logging/setLevel", json!({"level": "loud"}))
-                    .await,
+                client.request("logging/setLevel", json!({"level": "loud"})).await,
                 -32602,
                 "loud",
             );
-            client
-                .request("logging/setLevel", json!({"level": "error"}))
-                .await
-                .unwrap();
+            client.request("logging/setLevel", json!({"level": "error"})).await.unwrap();
             said(&client, "mutter", json!({})).await;
         }
         assert_eq!(client.logs(), logs[1..]);
@@ -149,25 +122,15 @@ async fn the_client_chooses_the_log_level() {
 async fn a_function_learns_who_is_calling() {
     for revision in Revision::ALL {
         let kind = |client: ClientBuilder| {
-            client
-                .revision(revision)
-                .without(Capability::Roots)
-                .caller(Caller::new("ann"))
+            client.revision(revision).without(Capability::Roots).caller(Caller::new("ann"))
         };
         let (client, _) = connect_as(server!("context"), kind).await;
         let result = client
-            .request(
-                "tools/call",
-                json!({"name": "who", "_meta": {"com.example/tag": [1]}}),
-            )
+            .request("tools/call", json!({"name": "who", "_meta": {"com.example/tag": [1]}}))
             .await
             .unwrap();
-        let expected = json!([
-            "mcp-runtime",
-            "ann",
-            [WITH_FORMS.contains(&revision), true, false],
-            [1]
-        ]);
+        let expected =
+            json!(["mcp-runtime", "ann", [WITH_FORMS.contains(&revision), true, false], [1]]);
         assert_eq!(result["content"][0]["text"], expected.to_string());
     }
 }

@@ -28,14 +28,9 @@ fn fixed() -> &'static str {
 /// Five notes, two on a page.
 fn notes(cursor: Option<String>) -> Result<Page> {
     let first: u32 = cursor.as_deref().unwrap_or("0").parse()?;
-    let resources = (first..5)
-        .take(2)
-        .map(|id| ResourceLink::new(format!("note://{id}"), "note"))
-        .collect();
-    Ok(Page {
-        resources,
-        next: (first + 2 < 5).then(|| (first + 2).to_string()),
-    })
+    let resources =
+        (first..5).take(2).map(|id| ResourceLink::new(format!("note://{id}"), "note")).collect();
+    Ok(Page { resources, next: (first + 2 < 5).then(|| (first + 2).to_string()) })
 }
 
 /// A note.
@@ -45,10 +40,7 @@ fn note(id: u32) -> String {
 }
 
 async fn users(_: Option<String>) -> Page {
-    Page {
-        resources: vec![ResourceLink::new("user://ann", "Ann")],
-        next: None,
-    }
+    Page { resources: vec![ResourceLink::new("user://ann", "Ann")], next: None }
 }
 
 /// A user.
@@ -58,10 +50,7 @@ fn user(name: String) -> String {
 }
 
 fn paged(server: Server, page_size: usize) -> Server {
-    server.limits(Limits {
-        page_size,
-        ..Limits::default()
-    })
+    server.limits(Limits { page_size, ..Limits::default() })
 }
 
 fn names(count: usize) -> Vec<String> {
@@ -69,11 +58,7 @@ fn names(count: usize) -> Vec<String> {
 }
 
 fn many(count: usize) -> Server {
-    names(count)
-        .into_iter()
-        .rev()
-        .map(plain_tool)
-        .fold(Server::new("many"), Server::tool)
+    names(count).into_iter().rev().map(plain_tool).fold(Server::new("many"), Server::tool)
 }
 
 #[tokio::test]
@@ -81,10 +66,7 @@ async fn a_thousand_tools_fit_one_page() {
     for revision in Revision::ALL {
         let (client, _) = connect(many(1_000), revision).await;
         let page = client.request("tools/list", json!({})).await.unwrap();
-        assert_eq!(
-            each(page["tools"].as_array().unwrap(), "name"),
-            names(1_000)
-        );
+        assert_eq!(each(page["tools"].as_array().unwrap(), "name"), names(1_000));
         assert_eq!(page.get("nextCursor"), None);
     }
 }
@@ -121,12 +103,7 @@ async fn pages_of_any_size_give_each_entry_once() {
 #[tokio::test]
 async fn a_hidden_template_is_not_enumerated() {
     let (client, _) = connect_as(server!("lists"), |it| it.caller(Caller::new("guest"))).await;
-    assert_eq!(
-        each(&client.resources().await.unwrap(), "uri")
-            .last()
-            .unwrap(),
-        "note://4"
-    );
+    assert_eq!(each(&client.resources().await.unwrap(), "uri").last().unwrap(), "note://4");
 }
 
 #[tokio::test]
@@ -138,23 +115,16 @@ async fn a_cursor_keeps_its_place_through_changes_and_fits_only_its_list() {
         json!({"cursor": client.request("tools/list", json!({})).await.unwrap()["nextCursor"]});
     assert!(handle.remove_tool("t0000") && handle.remove_tool("t0001"));
     let second = client.request("tools/list", next.clone()).await.unwrap();
-    assert_eq!(
-        each(second["tools"].as_array().unwrap(), "name"),
-        ["t0002", "t0003"]
-    );
+    assert_eq!(each(second["tools"].as_array().unwrap(), "name"), ["t0002", "t0003"]);
     assert_refused(client.request("prompts/list", next).await, -32602, "cursor");
 }
 
 #[tokio::test]
 async fn cache_hints_are_on_the_revision_that_has_them_and_private_for_a_known_caller() {
     for revision in Revision::ALL {
-        let (client, _) = connect(
-            server!("lists")
-                .list_ttl(Duration::from_secs(2))
-                .public_cache(),
-            revision,
-        )
-        .await;
+        let (client, _) =
+            connect(server!("lists").list_ttl(Duration::from_secs(2)).public_cache(), revision)
+                .await;
         for (method, params, ttl) in [
             ("tools/list", json!({}), 2_000),
             ("prompts/list", json!({}), 2_000),
@@ -164,16 +134,9 @@ async fn cache_hints_are_on_the_revision_that_has_them_and_private_for_a_known_c
             ("resources/read", json!({"uri": "note://1"}), 0),
         ] {
             let result = client.request(method, params).await.unwrap();
-            let expected = if revision == V2026_07_28 {
-                json!([ttl, "private"])
-            } else {
-                json!([null, null])
-            };
-            assert_eq!(
-                json!([result["ttlMs"], result["cacheScope"]]),
-                expected,
-                "{method}"
-            );
+            let expected =
+                if revision == V2026_07_28 { json!([ttl, "private"]) } else { json!([null, null]) };
+            assert_eq!(json!([result["ttlMs"], result["cacheScope"]]), expected, "{method}");
         }
     }
 }
@@ -195,16 +158,9 @@ async fn icons_and_links_go_to_the_revisions_that_have_them() {
         let blocks = &result.json()["content"];
         assert_eq!(
             blocks[0]["type"],
-            if revision >= V2025_06_18 {
-                "resource_link"
-            } else {
-                "text"
-            }
+            if revision >= V2025_06_18 { "resource_link" } else { "text" }
         );
         assert!(blocks[0].to_string().contains("doc://fixed"));
-        assert_eq!(
-            [&blocks[1]["type"], &blocks[1]["resource"]["text"]],
-            ["resource", "inside"]
-        );
+        assert_eq!([&blocks[1]["type"], &blocks[1]["resource"]["text"]], ["resource", "inside"]);
     }
 }

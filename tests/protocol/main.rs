@@ -22,9 +22,7 @@ const WITH_FORMS: [Revision; 3] = [V2025_06_18, V2025_11_25, V2026_07_28];
 
 /// Only there to turn a hang into a failure.
 async fn soon<T>(work: impl Future<Output = T>) -> T {
-    tokio::time::timeout(Duration::from_secs(60), work)
-        .await
-        .expect("it happens")
+    tokio::time::timeout(Duration::from_secs(60), work).await.expect("it happens")
 }
 
 /// What the server's functions have done, in order.
@@ -42,9 +40,7 @@ impl Trail {
 
     async fn reach(&self, step: &str) {
         let mut steps = self.0.subscribe();
-        soon(steps.wait_for(|steps| steps.iter().any(|it| it == step)))
-            .await
-            .unwrap();
+        soon(steps.wait_for(|steps| steps.iter().any(|it| it == step))).await.unwrap();
     }
 
     /// Adds "started", never ends, and adds "dropped".
@@ -67,13 +63,7 @@ async fn connect_as(
     kind: impl FnOnce(ClientBuilder) -> ClientBuilder,
 ) -> (Client, Trail) {
     let trail = Trail::default();
-    (
-        kind(Client::builder(server.state(trail.clone())))
-            .connect()
-            .await
-            .unwrap(),
-        trail,
-    )
+    (kind(Client::builder(server.state(trail.clone()))).connect().await.unwrap(), trail)
 }
 
 async fn connect(server: Server, revision: Revision) -> (Client, Trail) {
@@ -97,33 +87,20 @@ async fn failure(client: &Client, tool: &str, arguments: Value) -> String {
 #[track_caller]
 fn assert_refused(outcome: Result<impl std::fmt::Debug, RpcError>, code: i32, words: &str) {
     let error = outcome.unwrap_err();
-    assert!(
-        error.code == code && error.message.contains(words),
-        "{error}"
-    );
+    assert!(error.code == code && error.message.contains(words), "{error}");
 }
 
 /// One string member of each entry.
 fn each(entries: &[Value], key: &str) -> Vec<String> {
-    entries
-        .iter()
-        .map(|entry| entry[key].as_str().unwrap().to_owned())
-        .collect()
+    entries.iter().map(|entry| entry[key].as_str().unwrap().to_owned()).collect()
 }
 
 fn keys(object: &Value) -> Vec<&str> {
-    object
-        .as_object()
-        .into_iter()
-        .flatten()
-        .map(|(key, _)| key.as_str())
-        .collect()
+    object.as_object().into_iter().flatten().map(|(key, _)| key.as_str()).collect()
 }
 
 fn plain_tool(name: impl Into<String>) -> mcp_runtime::Tool {
-    mcp_runtime::Tool::new(name.into(), json!({"type": "object"}), |_, _| async {
-        Ok("plain")
-    })
+    mcp_runtime::Tool::new(name.into(), json!({"type": "object"}), |_, _| async { Ok("plain") })
 }
 
 #[mcp_type]

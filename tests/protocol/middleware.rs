@@ -71,35 +71,18 @@ impl Middleware for Meddles {
 #[tokio::test]
 async fn the_first_middleware_is_outermost_around_calls_reads_and_prompts() {
     for revision in Revision::ALL {
-        let (client, trail) = connect(
-            server!("layers")
-                .middleware(Logs("a"))
-                .middleware(Logs("b")),
-            revision,
-        )
-        .await;
+        let (client, trail) =
+            connect(server!("layers").middleware(Logs("a")).middleware(Logs("b")), revision).await;
         client.tools().await.unwrap();
         assert_eq!(said(&client, "next", json!({"number": "1"})).await, "2");
         let seen = r#"tools/call next {"number":"1"}"#;
         assert_eq!(
             trail.take(),
-            [
-                &format!("a {seen}"),
-                &format!("b {seen}"),
-                "body",
-                "b ok=true",
-                "a ok=true"
-            ]
+            [&format!("a {seen}"), &format!("b {seen}"), "body", "b ok=true", "a ok=true"]
         );
         client.read("note://a%20b").await.unwrap();
-        assert_eq!(
-            trail.take()[0],
-            r#"a resources/read note://a%20b {"id":"a b"}"#
-        );
-        client
-            .prompt("greet", json!({"name": "Ann"}))
-            .await
-            .unwrap();
+        assert_eq!(trail.take()[0], r#"a resources/read note://a%20b {"id":"a b"}"#);
+        client.prompt("greet", json!({"name": "Ann"})).await.unwrap();
         assert_eq!(trail.take()[0], r#"a prompts/get greet {"name":"Ann"}"#);
         for number in [255, 256] {
             failure(&client, "next", json!({"number": number})).await;
@@ -112,15 +95,8 @@ async fn the_first_middleware_is_outermost_around_calls_reads_and_prompts() {
 async fn middleware_may_answer_refuse_panic_or_change_the_result() {
     let (client, trail) = connect(server!("layers").middleware(Meddles), V2026_07_28).await;
     assert_eq!(said(&client, "next", json!({"number": 0})).await, "cached");
-    assert_eq!(
-        failure(&client, "next", json!({"number": 1})).await,
-        "Not today."
-    );
-    assert!(
-        failure(&client, "next", json!({"number": 2}))
-            .await
-            .contains("server's log")
-    );
+    assert_eq!(failure(&client, "next", json!({"number": 1})).await, "Not today.");
+    assert!(failure(&client, "next", json!({"number": 2})).await.contains("server's log"));
     assert_eq!(trail.take(), [""; 0]);
     assert_eq!(said(&client, "next", json!({"number": 3})).await, "<4>");
 }
@@ -133,11 +109,7 @@ async fn middleware_sees_each_round_begin_and_one_end_even_in_a_task() {
         said(client.answer(Answer::confirm()), "careful", json!({})).await;
         assert_eq!(
             trail.take(),
-            [
-                vec!["a tools/call careful {}"; rounds],
-                vec!["body", "a ok=true"]
-            ]
-            .concat()
+            [vec!["a tools/call careful {}"; rounds], vec!["body", "a ok=true"]].concat()
         );
     }
 }
@@ -162,14 +134,9 @@ async fn busy(ask: Ask<'_>, trail: State<Trail>) -> Result<()> {
 
 #[tokio::test]
 async fn a_body_that_middleware_has_spawned_still_stops_at_a_question() {
-    let (client, trail) = connect(
-        Server::new("spawns").tool(busy).middleware(Spawns),
-        V2026_07_28,
-    )
-    .await;
-    let first = soon(client.request_once("tools/call", json!({"name": "busy"})))
-        .await
-        .unwrap();
+    let (client, trail) =
+        connect(Server::new("spawns").tool(busy).middleware(Spawns), V2026_07_28).await;
+    let first = soon(client.request_once("tools/call", json!({"name": "busy"}))).await.unwrap();
     assert_eq!(first["resultType"], "input_required");
     trail.reach("dropped").await;
     said(client.answer(Answer::confirm()), "busy", json!({})).await;
@@ -213,11 +180,9 @@ async fn an_allowance_comes_back_and_its_extremes_hold() {
         (1, Duration::MAX, [true, false]),
         (0, Duration::from_millis(5), [false, false]),
     ] {
-        let (client, _) = connect(
-            server!("limited").middleware(RateLimit::new(calls, period)),
-            V2026_07_28,
-        )
-        .await;
+        let (client, _) =
+            connect(server!("limited").middleware(RateLimit::new(calls, period)), V2026_07_28)
+                .await;
         for is_allowed in expected {
             assert_eq!(client.read("note://a").await.is_ok(), is_allowed);
             tokio::time::sleep(Duration::from_millis(10)).await;
@@ -229,14 +194,8 @@ async fn an_allowance_comes_back_and_its_extremes_hold() {
 async fn a_mounted_set_is_served_only_under_its_prefix() {
     let inner = Components::new().mount("b", library::components());
     let (client, _) = connect(server!("mounts").mount("a", inner), V2026_07_28).await;
-    assert_eq!(
-        each(&client.tools().await.unwrap(), "name"),
-        ["a_b_next", "busy", "careful"]
-    );
-    assert_eq!(
-        each(&client.prompts().await.unwrap(), "name"),
-        ["a_b_greet"]
-    );
+    assert_eq!(each(&client.tools().await.unwrap(), "name"), ["a_b_next", "busy", "careful"]);
+    assert_eq!(each(&client.prompts().await.unwrap(), "name"), ["a_b_greet"]);
     assert_eq!(said(&client, "a_b_next", json!({"number": 1})).await, "2");
     assert_refused(client.call("next", ()).await, -32602, "Unknown tool");
     client.read("note://a").await.unwrap();
@@ -244,15 +203,12 @@ async fn a_mounted_set_is_served_only_under_its_prefix() {
 
 #[tokio::test]
 async fn a_bad_prefix_or_a_clash_of_uris_stops_the_start() {
-    for (prefixes, words) in [
-        (&["a.b"][..], "a.b_"),
-        (&[&"a".repeat(60)], "64"),
-        (&["a", "b"], "defined again"),
-    ] {
+    for (prefixes, words) in
+        [(&["a.b"][..], "a.b_"), (&[&"a".repeat(60)], "64"), (&["a", "b"], "defined again")]
+    {
         let mount = |server: Server, prefix: &&str| server.mount(prefix, library::components());
-        let error = Client::connect(prefixes.iter().fold(Server::new("mounts"), mount))
-            .await
-            .unwrap_err();
+        let error =
+            Client::connect(prefixes.iter().fold(Server::new("mounts"), mount)).await.unwrap_err();
         assert!(error.to_string().contains(words), "{error}");
     }
 }

@@ -12,8 +12,7 @@ fn delete(path: &str, #[arg(ask = "Delete {path}?")] _sure: Confirm, trail: Stat
 /// Book a seat.
 #[mcp_tool]
 async fn book(#[arg(ask = "Which row?")] seat: Seat, ask: Ask<'_>) -> Result<u8> {
-    ask.confirm("pay", format!("Pay for row {}?", seat.row))
-        .await?;
+    ask.confirm("pay", format!("Pay for row {}?", seat.row)).await?;
     Ok(seat.row)
 }
 
@@ -34,13 +33,8 @@ async fn ticket(flight: String, ask: Ask<'_>) -> Result<String> {
 #[mcp_tool]
 async fn careless(ask: Ask<'_>, trail: State<Trail>) {
     let outcome = ask.confirm("sure", "Sure?").await;
-    let kind = |error: AskError| {
-        [
-            error.is_declined(),
-            error.is_dismissed(),
-            error.is_unsupported(),
-        ]
-    };
+    let kind =
+        |error: AskError| [error.is_declined(), error.is_dismissed(), error.is_unsupported()];
     trail.add(format!("{:?}", outcome.map_err(kind)));
 }
 
@@ -69,10 +63,7 @@ impl std::error::Error for Foreign {
 /// Fail with an error type that wraps ours.
 #[mcp_tool]
 async fn wrapped(ask: Ask<'_>) -> Result<(), Foreign> {
-    ask.confirm("sure", "Sure?")
-        .await
-        .map(drop)
-        .map_err(Foreign)
+    ask.confirm("sure", "Sure?").await.map(drop).map_err(Foreign)
 }
 
 /// Fail with a boxed error.
@@ -86,29 +77,19 @@ async fn boxed(ask: Ask<'_>) -> Result<(), Box<dyn std::error::Error + Send + Sy
 #[mcp_tool]
 async fn survey(ask: Ask<'_>) -> Result<String> {
     let roots = ask.roots("roots").await?;
-    Ok(ask
-        .sample(
-            "guess",
-            Sample::new(&roots[0].uri).system("Be brief.").max_tokens(9),
-        )
-        .await?)
+    Ok(ask.sample("guess", Sample::new(&roots[0].uri).system("Be brief.").max_tokens(9)).await?)
 }
 
 /// Send the user away.
 #[mcp_tool]
 async fn sign_in(ask: Ask<'_>) -> Result<()> {
-    Ok(ask
-        .url("login", "Sign in.", "https://example.com/login")
-        .await?)
+    Ok(ask.url("login", "Sign in.", "https://example.com/login").await?)
 }
 
 /// Ask with a schema given as JSON.
 #[mcp_tool]
 async fn custom(schema: Value, ask: Ask<'_>) -> Result<String> {
-    Ok(ask
-        .form_with_schema("any", "Well?", schema)
-        .await?
-        .to_string())
+    Ok(ask.form_with_schema("any", "Well?", schema).await?.to_string())
 }
 
 /// Ask the same in a loop, each time inside a step that is not repeated.
@@ -143,14 +124,8 @@ async fn quote(ask: Ask<'_>, trail: State<Trail>) -> Result<u64> {
 async fn only_a_yes_runs_the_body() {
     for revision in WITH_FORMS {
         let (client, trail) = connect(server!("questions"), revision).await;
-        client
-            .answer(Answer::decline())
-            .answer(Answer::cancel())
-            .answer(Answer::confirm());
-        assert_eq!(
-            failure(&client, "delete", json!({"path": "a"})).await,
-            "The user declined."
-        );
+        client.answer(Answer::decline()).answer(Answer::cancel()).answer(Answer::confirm());
+        assert_eq!(failure(&client, "delete", json!({"path": "a"})).await, "The user declined.");
         assert_eq!(
             failure(&client, "delete", json!({"path": "b"})).await,
             "The user cancelled the question."
@@ -173,9 +148,7 @@ async fn the_model_cannot_answer_for_the_user_and_bad_arguments_ask_nothing() {
         let listed = tools.iter().find(|tool| tool["name"] == "delete").unwrap();
         assert_eq!(keys(&listed["inputSchema"]["properties"]), ["path"]);
         assert!(
-            failure(&client, "delete", json!({"path": "a", "sure": true}))
-                .await
-                .contains("sure")
+            failure(&client, "delete", json!({"path": "a", "sure": true})).await.contains("sure")
         );
         assert!(failure(&client, "delete", json!({})).await.contains("path"));
         assert_eq!((client.questions(), trail.take()), (vec![], vec![]));
@@ -186,11 +159,7 @@ async fn the_model_cannot_answer_for_the_user_and_bad_arguments_ask_nothing() {
 async fn tools_prompts_and_resources_ask_alike() {
     for revision in WITH_FORMS {
         let (client, _) = connect(server!("questions"), revision).await;
-        client
-            .answer(row(1))
-            .answer(Answer::confirm())
-            .answer(row(2))
-            .answer(row(3));
+        client.answer(row(1)).answer(Answer::confirm()).answer(row(2)).answer(row(3));
         assert_eq!(said(&client, "book", json!({})).await, "1");
         assert_eq!(
             client.prompt("review", ()).await.unwrap()["messages"][0]["content"]["text"],
@@ -201,12 +170,7 @@ async fn tools_prompts_and_resources_ask_alike() {
         assert_eq!(read["ttlMs"], json!((revision == V2026_07_28).then_some(0)));
         assert_eq!(
             each(&client.questions(), "message"),
-            [
-                "Which row?",
-                "Pay for row 1?",
-                "Which row?",
-                "Which row on KE1?"
-            ]
+            ["Which row?", "Pay for row 1?", "Which row?", "Which row on KE1?"]
         );
 
         client.answer(Answer::decline()).answer(Answer::decline());
@@ -219,21 +183,12 @@ async fn tools_prompts_and_resources_ask_alike() {
 async fn an_answer_is_held_to_its_form() {
     for revision in WITH_FORMS {
         let (client, _) = connect(server!("questions"), revision).await;
-        for answer in [
-            row(41),
-            Answer::confirm(),
-            Answer::accept(json!([7])),
-            Answer::text("7"),
-        ] {
+        for answer in [row(41), Answer::confirm(), Answer::accept(json!([7])), Answer::text("7")] {
             client.answer(answer);
             if revision == V2026_07_28 {
                 assert_refused(client.call("book", ()).await, -32602, "not valid");
             } else {
-                assert!(
-                    failure(&client, "book", json!({}))
-                        .await
-                        .contains("not valid")
-                );
+                assert!(failure(&client, "book", json!({})).await.contains("not valid"));
             }
         }
     }
@@ -248,11 +203,7 @@ async fn a_body_that_swallows_errors_never_goes_on_unanswered() {
         }
         assert_eq!(
             trail.take(),
-            [
-                "Ok(Confirm)",
-                "Err([true, false, false])",
-                "Err([false, true, false])"
-            ]
+            ["Ok(Confirm)", "Err([true, false, false])", "Err([false, true, false])"]
         );
     }
     let (client, trail) = connect(server!("questions"), V2024_11_05).await;
@@ -288,11 +239,7 @@ async fn a_client_that_cannot_be_asked_is_told_so_through_any_error_type() {
                 "{tool}: {message}"
             );
         }
-        let code = if revision == V2026_07_28 {
-            -32021
-        } else {
-            -32603
-        };
+        let code = if revision == V2026_07_28 { -32021 } else { -32603 };
         assert_refused(client.read("ticket://KE1").await, code, "elicitation");
         assert_eq!((client.questions(), trail.take()), (vec![], vec![]));
     }
@@ -302,9 +249,7 @@ async fn a_client_that_cannot_be_asked_is_told_so_through_any_error_type() {
 async fn the_model_and_the_folders_can_be_asked_on_every_revision() {
     for revision in Revision::ALL {
         let (client, _) = connect(server!("questions"), revision).await;
-        client
-            .answer(Answer::roots(["file:///work"]))
-            .answer(Answer::text("Code."));
+        client.answer(Answer::roots(["file:///work"])).answer(Answer::text("Code."));
         assert_eq!(said(&client, "survey", json!({})).await, "Code.");
         let messages =
             json!([{"role": "user", "content": {"type": "text", "text": "file:///work"}}]);
@@ -320,23 +265,13 @@ async fn a_url_question_needs_a_revision_that_has_them() {
     for revision in Revision::ALL {
         let (client, _) = connect(server!("questions"), revision).await;
         if revision < V2025_11_25 {
-            assert!(
-                failure(&client, "sign_in", json!({}))
-                    .await
-                    .contains("elicitation.url")
-            );
+            assert!(failure(&client, "sign_in", json!({})).await.contains("elicitation.url"));
             continue;
         }
         said(client.answer(Answer::confirm()), "sign_in", json!({})).await;
         let question = &client.questions()[0];
-        assert_eq!(
-            [&question["mode"], &question["url"]],
-            ["url", "https://example.com/login"]
-        );
-        assert_eq!(
-            question["elicitationId"].is_string(),
-            revision == V2025_11_25
-        );
+        assert_eq!([&question["mode"], &question["url"]], ["url", "https://example.com/login"]);
+        assert_eq!(question["elicitationId"].is_string(), revision == V2025_11_25);
     }
 }
 
@@ -346,10 +281,7 @@ async fn a_schema_given_as_json_is_sent_untouched() {
     for revision in WITH_FORMS {
         let (client, _) = connect(server!("questions"), revision).await;
         client.answer(Answer::accept(json!({"b": 1})));
-        assert_eq!(
-            said(&client, "custom", json!({"schema": schema})).await,
-            r#"{"b":1}"#
-        );
+        assert_eq!(said(&client, "custom", json!({"schema": schema})).await, r#"{"b":1}"#);
         assert_eq!(client.questions()[0]["requestedSchema"], schema);
     }
 }
@@ -360,10 +292,7 @@ async fn once_is_not_repeated_and_a_key_used_again_is_a_new_question() {
         let (client, trail) = connect(server!("questions"), revision).await;
         client.answer(Answer::confirm()).answer(Answer::confirm());
         let price = said(&client, "quote", json!({})).await;
-        assert_eq!(
-            each(&client.questions(), "message"),
-            vec![format!("Pay {price}?"); 2]
-        );
+        assert_eq!(each(&client.questions(), "message"), vec![format!("Pay {price}?"); 2]);
         assert_eq!(trail.take(), ["fetched"]);
     }
 }
@@ -372,10 +301,7 @@ async fn once_is_not_repeated_and_a_key_used_again_is_a_new_question() {
 async fn a_yes_inside_a_finished_step_does_not_count_for_the_next() {
     for revision in WITH_FORMS {
         let (client, trail) = connect(server!("questions"), revision).await;
-        client
-            .answer(Answer::confirm())
-            .answer(Answer::decline())
-            .answer(Answer::confirm());
+        client.answer(Answer::confirm()).answer(Answer::decline()).answer(Answer::confirm());
         said(&client, "sweep", json!({})).await;
         assert_eq!(trail.take(), ["0 true", "1 false", "2 true"]);
     }

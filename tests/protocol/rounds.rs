@@ -53,8 +53,7 @@ async fn fickle(ask: Ask<'_>) -> Result<()> {
 /// Ask something new each time.
 #[mcp_tool]
 async fn restless(ask: Ask<'_>) -> Result<()> {
-    ask.confirm("pay", format!("Pay {}?", fastrand::u128(..)))
-        .await?;
+    ask.confirm("pay", format!("Pay {}?", fastrand::u128(..))).await?;
     Ok(())
 }
 
@@ -88,19 +87,11 @@ async fn joined_questions_share_a_round_and_what_is_left_out_is_asked_again() {
     assert_eq!(first["resultType"], "input_required");
     assert_eq!(keys(&first["inputRequests"]), ["back", "out"]);
     let retry = |last: &Value, responses| json!({"name": "pair", "requestState": last["requestState"], "inputResponses": responses});
-    let second = round(
-        &client,
-        &retry(&first, json!({"out": seat(1), "unasked": {}})),
-    )
-    .await
-    .unwrap();
+    let second =
+        round(&client, &retry(&first, json!({"out": seat(1), "unasked": {}}))).await.unwrap();
     assert_eq!(keys(&second["inputRequests"]), ["back"]);
-    let third = round(
-        &client,
-        &retry(&second, json!({"out": seat(9), "back": seat(2)})),
-    )
-    .await
-    .unwrap();
+    let third =
+        round(&client, &retry(&second, json!({"out": seat(9), "back": seat(2)}))).await.unwrap();
     assert_eq!(third["content"][0]["text"], "1 2 the secret");
     assert_eq!(trail.take(), ["begun"]);
 }
@@ -109,10 +100,8 @@ async fn joined_questions_share_a_round_and_what_is_left_out_is_asked_again() {
 async fn joined_questions_are_live_requests_on_the_older_revisions() {
     for revision in WITH_FORMS {
         let answer = |_: &str, params: &Value| row(if params["message"] == "Out?" { 1 } else { 2 });
-        let (client, _) = connect_as(server!("rounds"), |it| {
-            it.revision(revision).on_question(answer)
-        })
-        .await;
+        let (client, _) =
+            connect_as(server!("rounds"), |it| it.revision(revision).on_question(answer)).await;
         assert_eq!(said(&client, "pair", json!({})).await, "1 2 the secret");
     }
 }
@@ -142,29 +131,17 @@ async fn with_no_state_a_form_is_accepted_but_a_confirmation_is_asked_again() {
     let (client, trail) = connect(server!("rounds"), V2026_07_28).await;
     let mut params = wiping();
     params["inputResponses"] = json!({"sure": {"action": "accept"}});
-    assert_eq!(
-        keys(&round(&client, &params).await.unwrap()["inputRequests"]),
-        ["sure"]
-    );
+    assert_eq!(keys(&round(&client, &params).await.unwrap()["inputRequests"]), ["sure"]);
     assert_eq!(trail.take(), [""; 0]);
     let params = json!({"name": "pair", "inputResponses": {"out": seat(1), "back": seat(2)}});
-    assert_eq!(
-        round(&client, &params).await.unwrap()["content"][0]["text"],
-        "1 2 the secret"
-    );
+    assert_eq!(round(&client, &params).await.unwrap()["content"][0]["text"], "1 2 the secret");
 }
 
 #[tokio::test]
 async fn a_yes_never_counts_for_a_changed_question_and_the_rounds_end() {
-    let (client, _) = connect_as(server!("rounds"), |it| {
-        it.on_question(|_, _| Answer::confirm())
-    })
-    .await;
-    assert!(
-        failure(&client, "restless", json!({}))
-            .await
-            .contains("64 rounds")
-    );
+    let (client, _) =
+        connect_as(server!("rounds"), |it| it.on_question(|_, _| Answer::confirm())).await;
+    assert!(failure(&client, "restless", json!({})).await.contains("64 rounds"));
     assert_eq!(client.questions().len(), 64);
 }
 
@@ -197,24 +174,15 @@ async fn altered_state_and_malformed_answers_are_refused() {
 async fn state_belongs_to_one_call_of_one_caller_on_one_server() {
     let (client, _) = connect(keyed("rounds"), V2026_07_28).await;
     let retry = confirmed(&client, wiping()).await;
-    for (key, value) in [
-        ("name", json!("shred")),
-        ("arguments", json!({"what": "b"})),
-    ] {
+    for (key, value) in [("name", json!("shred")), ("arguments", json!({"what": "b"}))] {
         let mut params = retry.clone();
         params[key] = value;
         assert_refused(round(&client, &params).await, -32602, "another call");
     }
-    assert_refused(
-        client.request_once("prompts/get", retry.clone()).await,
-        -32602,
-        "another call",
-    );
-    for (server, subject) in [
-        (keyed("rounds"), "eve"),
-        (keyed("other"), "local"),
-        (server!("rounds"), "local"),
-    ] {
+    assert_refused(client.request_once("prompts/get", retry.clone()).await, -32602, "another call");
+    for (server, subject) in
+        [(keyed("rounds"), "eve"), (keyed("other"), "local"), (server!("rounds"), "local")]
+    {
         let (stranger, _) = connect_as(server, |it| it.caller(Caller::new(subject))).await;
         assert_refused(round(&stranger, &retry).await, -32602, "another call");
     }
@@ -225,10 +193,7 @@ async fn state_belongs_to_one_call_of_one_caller_on_one_server() {
 
 #[tokio::test]
 async fn state_expires() {
-    let limits = Limits {
-        answer_timeout: Duration::from_millis(1),
-        ..Limits::default()
-    };
+    let limits = Limits { answer_timeout: Duration::from_millis(1), ..Limits::default() };
     let (client, _) = connect(server!("rounds").limits(limits), V2026_07_28).await;
     let retry = confirmed(&client, wiping()).await;
     tokio::time::sleep(Duration::from_millis(20)).await;

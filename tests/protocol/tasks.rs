@@ -44,10 +44,8 @@ async fn travel(
     trail: State<Trail>,
 ) -> Result<String> {
     trail.add(format!("{sure:?}"));
-    let (out, back) = tokio::try_join!(
-        ask.form::<Seat>("out", "Out?"),
-        ask.form::<Seat>("back", "Back?")
-    )?;
+    let (out, back) =
+        tokio::try_join!(ask.form::<Seat>("out", "Out?"), ask.form::<Seat>("back", "Back?"))?;
     let again: Seat = ask.form("out", "Out?").await?;
     Ok(format!("{} {} {}", out.row, back.row, again.row))
 }
@@ -72,10 +70,7 @@ async fn late(trail: State<Trail>) {
 fn quick() {}
 
 async fn with_tasks(limits: Limits) -> (Client, Trail) {
-    connect_as(server!("tasks").limits(limits), |it| {
-        it.with(Capability::Tasks)
-    })
-    .await
+    connect_as(server!("tasks").limits(limits), |it| it.with(Capability::Tasks)).await
 }
 
 struct Task<'a>(&'a Client, Value);
@@ -83,11 +78,7 @@ struct Task<'a>(&'a Client, Value);
 impl<'a> Task<'a> {
     async fn start(client: &'a Client, params: Value) -> Self {
         let mut task = client.request_once("tools/call", params).await.unwrap();
-        assert_eq!(
-            [&task["resultType"], &task["status"]],
-            ["task", "working"],
-            "{task}"
-        );
+        assert_eq!([&task["resultType"], &task["status"]], ["task", "working"], "{task}");
         Self(client, task["taskId"].take())
     }
 
@@ -98,10 +89,7 @@ impl<'a> Task<'a> {
     async fn answer(&self, key: &str, row: u8) {
         let responses = json!({key: {"action": "accept", "content": {"row": row}}});
         self.0
-            .request_once(
-                "tasks/update",
-                json!({"taskId": self.1, "inputResponses": responses}),
-            )
+            .request_once("tasks/update", json!({"taskId": self.1, "inputResponses": responses}))
             .await
             .unwrap();
     }
@@ -123,9 +111,7 @@ impl<'a> Task<'a> {
     }
 
     async fn when(&self, key: &str, value: &str) -> Value {
-        self.until(|task| task.as_ref().unwrap()[key] == value)
-            .await
-            .unwrap()
+        self.until(|task| task.as_ref().unwrap()[key] == value).await.unwrap()
     }
 }
 
@@ -146,10 +132,7 @@ async fn a_task_is_polled_to_its_result_which_then_stays() {
         "ttlMs",
     ];
     assert_eq!(keys(&working), fields);
-    assert_eq!(
-        [&working["status"], &working["resultType"]],
-        ["working", "complete"]
-    );
+    assert_eq!([&working["status"], &working["resultType"]], ["working", "complete"]);
     trail.add("go on");
     let done = task.when("status", "completed").await;
     assert_eq!(done["result"]["structuredContent"], json!({"row": 7}));
@@ -165,51 +148,29 @@ async fn a_client_without_tasks_gets_a_plain_call_or_a_refusal() {
     for revision in Revision::ALL {
         // The extension means nothing before 2026-07-28, even if it is declared.
         let kind = |it: ClientBuilder| {
-            if revision == V2026_07_28 {
-                it
-            } else {
-                it.revision(revision).with(Capability::Tasks)
-            }
+            if revision == V2026_07_28 { it } else { it.revision(revision).with(Capability::Tasks) }
         };
         let (client, trail) = connect_as(server!("tasks"), kind).await;
         let result = client
-            .request_once(
-                "tools/call",
-                json!({"name": "end", "arguments": {"how": "well"}}),
-            )
+            .request_once("tools/call", json!({"name": "end", "arguments": {"how": "well"}}))
             .await
             .unwrap();
         assert_eq!(result["content"][0]["text"], "done");
         let error = client.call("endless", ()).await.unwrap_err();
         let data =
             json!({"requiredCapabilities": {"extensions": {"io.modelcontextprotocol/tasks": {}}}});
-        assert_eq!(
-            (error.code, error.data, trail.take()),
-            (-32021, Some(data), vec![])
-        );
+        assert_eq!((error.code, error.data, trail.take()), (-32021, Some(data), vec![]));
     }
     let (client, _) = connect(server!("tasks"), V2026_07_28).await;
     for method in ["tasks/get", "tasks/update", "tasks/cancel"] {
-        assert_refused(
-            Task(&client, json!("a")).send(method).await,
-            -32021,
-            "tasks",
-        );
+        assert_refused(Task(&client, json!("a")).send(method).await, -32021, "tasks");
     }
-    assert_refused(
-        client.listen(json!({"taskIds": ["a"]})).await,
-        -32021,
-        "tasks",
-    );
+    assert_refused(client.listen(json!({"taskIds": ["a"]})).await, -32021, "tasks");
 }
 
 #[tokio::test]
 async fn no_task_is_made_of_an_unmarked_tool_bad_arguments_or_a_decline() {
-    let (client, trail) = with_tasks(Limits {
-        tasks: 0,
-        ..Limits::default()
-    })
-    .await;
+    let (client, trail) = with_tasks(Limits { tasks: 0, ..Limits::default() }).await;
     said(&client, "quick", json!({})).await;
     assert!(failure(&client, "end", json!({})).await.contains("how"));
     assert_eq!(
@@ -222,26 +183,12 @@ async fn no_task_is_made_of_an_unmarked_tool_bad_arguments_or_a_decline() {
 #[tokio::test]
 async fn an_error_completes_a_task_and_a_panic_fails_it() {
     let (client, trail) = with_tasks(Limits::default()).await;
-    assert_eq!(
-        failure(&client, "end", json!({"how": "badly"})).await,
-        "No luck."
-    );
-    assert!(
-        failure(&client, "late", json!({}))
-            .await
-            .contains("timed out")
-    );
+    assert_eq!(failure(&client, "end", json!({"how": "badly"})).await, "No luck.");
+    assert!(failure(&client, "late", json!({})).await.contains("timed out"));
     trail.reach("dropped").await;
-    let task = Task::start(
-        &client,
-        json!({"name": "end", "arguments": {"how": "loudly"}}),
-    )
-    .await;
+    let task = Task::start(&client, json!({"name": "end", "arguments": {"how": "loudly"}})).await;
     let failed = task.when("status", "failed").await;
-    assert_eq!(
-        (&failed["error"]["code"], failed.get("result")),
-        (&json!(-32603), None)
-    );
+    assert_eq!((&failed["error"]["code"], failed.get("result")), (&json!(-32603), None));
     assert!(!failed.to_string().contains("secret"));
 }
 
@@ -251,10 +198,7 @@ async fn cancelling_stops_the_work() {
         let (client, trail) = with_tasks(Limits::default()).await;
         let task = Task::start(&client, json!({"name": tool})).await;
         trail.reach("started").await;
-        assert_eq!(
-            keys(&task.send("tasks/cancel").await.unwrap()),
-            ["_meta", "resultType"]
-        );
+        assert_eq!(keys(&task.send("tasks/cancel").await.unwrap()), ["_meta", "resultType"]);
         trail.reach("dropped").await;
         assert_eq!(task.send("tasks/get").await.unwrap()["status"], "cancelled");
     }
@@ -274,20 +218,12 @@ async fn stopping_the_server_stops_the_work() {
 #[tokio::test]
 async fn a_parameter_is_asked_for_before_the_task_and_the_rest_inside_it() {
     let (client, trail) = with_tasks(Limits::default()).await;
-    let first = client
-        .request_once("tools/call", json!({"name": "travel"}))
-        .await
-        .unwrap();
-    assert_eq!(
-        (keys(&first["inputRequests"]), first.get("taskId")),
-        (vec!["sure"], None)
-    );
+    let first = client.request_once("tools/call", json!({"name": "travel"})).await.unwrap();
+    assert_eq!((keys(&first["inputRequests"]), first.get("taskId")), (vec!["sure"], None));
     let retry = json!({"name": "travel", "requestState": first["requestState"], "inputResponses": {"sure": {"action": "accept"}}});
     let task = Task::start(&client, retry).await;
     let asks = async |expected: &[&str]| {
-        task.until(|task| keys(&task.as_ref().unwrap()["inputRequests"]) == expected)
-            .await
-            .unwrap()
+        task.until(|task| keys(&task.as_ref().unwrap()["inputRequests"]) == expected).await.unwrap()
     };
 
     assert_eq!(asks(&["back", "out"]).await["status"], "input_required");
@@ -300,39 +236,27 @@ async fn a_parameter_is_asked_for_before_the_task_and_the_rest_inside_it() {
     task.answer("back", 2).await;
     asks(&["out#2"]).await;
     task.answer("out#2", 3).await;
-    assert_eq!(
-        task.when("status", "completed").await["result"]["content"][0]["text"],
-        "1 2 3"
-    );
+    assert_eq!(task.when("status", "completed").await["result"]["content"][0]["text"], "1 2 3");
     assert_eq!(trail.take(), ["Confirm"]);
 }
 
 #[tokio::test]
 async fn a_question_that_nobody_answers_is_withdrawn() {
-    let (client, trail) = with_tasks(Limits {
-        answer_timeout: Duration::from_millis(1),
-        ..Limits::default()
-    })
-    .await;
+    let (client, trail) =
+        with_tasks(Limits { answer_timeout: Duration::from_millis(1), ..Limits::default() }).await;
     let task = Task::start(&client, json!({"name": "patient"})).await;
     tokio::time::sleep(Duration::from_millis(20)).await;
     task.when("status", "working").await;
     trail.add("go on");
     let done = task.when("status", "completed").await;
-    assert!(
-        done["result"]["content"][0]["text"]
-            .as_str()
-            .unwrap()
-            .contains("did not answer")
-    );
+    assert!(done["result"]["content"][0]["text"].as_str().unwrap().contains("did not answer"));
 }
 
 #[tokio::test]
 async fn a_missing_capability_fails_a_task() {
-    let (client, trail) = connect_as(server!("tasks"), |it| {
-        it.with(Capability::Tasks).without(Capability::Forms)
-    })
-    .await;
+    let (client, trail) =
+        connect_as(server!("tasks"), |it| it.with(Capability::Tasks).without(Capability::Forms))
+            .await;
     trail.add("go on");
     assert_refused(client.call("patient", ()).await, -32021, "elicitation");
 }
@@ -343,25 +267,12 @@ async fn ids_are_random_and_an_unknown_one_is_refused() {
     let mut ids = Vec::new();
     for _ in 0..64 {
         ids.push(
-            Task::start(&client, json!({"name": "endless"}))
-                .await
-                .1
-                .as_str()
-                .unwrap()
-                .to_owned(),
+            Task::start(&client, json!({"name": "endless"})).await.1.as_str().unwrap().to_owned(),
         );
     }
     // 22 characters of base64 hold 128 bits, and a counter or a clock would leave some fixed.
-    assert!((0..22).all(|at| {
-        ids.iter()
-            .any(|id| id.as_bytes()[at] != ids[0].as_bytes()[at])
-    }));
-    for id in [
-        json!("none"),
-        json!("a".repeat(1_000)),
-        json!(7),
-        json!(null),
-    ] {
+    assert!((0..22).all(|at| { ids.iter().any(|id| id.as_bytes()[at] != ids[0].as_bytes()[at]) }));
+    for id in [json!("none"), json!("a".repeat(1_000)), json!(7), json!(null)] {
         for method in ["tasks/get", "tasks/update", "tasks/cancel"] {
             assert_refused(Task(&client, id.clone()).send(method).await, -32602, "task");
         }
@@ -371,24 +282,12 @@ async fn ids_are_random_and_an_unknown_one_is_refused() {
 #[tokio::test]
 async fn the_count_is_bounded_and_results_expire_but_running_tasks_do_not() {
     let task_ttl = Duration::from_secs(2);
-    let (client, trail) = with_tasks(Limits {
-        tasks: 2,
-        task_ttl,
-        ..Limits::default()
-    })
-    .await;
+    let (client, trail) = with_tasks(Limits { tasks: 2, task_ttl, ..Limits::default() }).await;
     let running = Task::start(&client, json!({"name": "build"})).await;
-    let done = Task::start(
-        &client,
-        json!({"name": "end", "arguments": {"how": "well"}}),
-    )
-    .await;
+    let done = Task::start(&client, json!({"name": "end", "arguments": {"how": "well"}})).await;
     assert_refused(client.call("endless", ()).await, 503, "2 tasks");
     assert_eq!(trail.take(), [""; 0]);
     assert_refused(done.until(Result::is_err).await, -32602, "expired");
-    assert_eq!(
-        running.send("tasks/get").await.unwrap()["status"],
-        "working"
-    );
+    assert_eq!(running.send("tasks/get").await.unwrap()["status"], "working");
     assert_eq!(said(&client, "end", json!({"how": "well"})).await, "done");
 }

@@ -29,10 +29,7 @@ impl Cluster {
         for name in ["a", "b", "c"] {
             replicas.push(Self::replica(name, &env).await);
         }
-        Self {
-            replicas,
-            redis: Some(redis),
-        }
+        Self { replicas, redis: Some(redis) }
     }
 
     #[cfg(feature = "redis")]
@@ -65,9 +62,6 @@ impl Cluster {
     /// How many times any replica has begun the work with this label.
     pub fn starts_of(&self, label: &str) -> usize {
         let line = format!("started {label}\n");
-        self.replicas
-            .iter()
-            .map(|replica| replica.log().matches(&line).count())
-            .sum()
+        self.replicas.iter().map(|replica| replica.log().matches(&line).count()).sum()
     }
 }

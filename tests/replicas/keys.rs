@@ -14,23 +14,12 @@ async fn with_keys(keys: &str) -> Replica {
 /// Whether a session and a question that began at one replica go on at the other.
 async fn continues(from: &Replica, to: &Replica) -> bool {
     let session = from.peer().initialize().await.at(to).whoami().await.status;
-    let retry = to
-        .peer()
-        .request("tools/call", from.peer().asked_to_confirm().await)
-        .await
-        .reply()
-        .await;
+    let retry =
+        to.peer().request("tools/call", from.peer().asked_to_confirm().await).await.reply().await;
     if session == 200 {
-        assert_eq!(
-            retry["result"]["content"][0]["text"], "confirmed on ",
-            "{retry}"
-        );
+        assert_eq!(retry["result"]["content"][0]["text"], "confirmed on ", "{retry}");
     } else {
-        assert_eq!(
-            (session, &retry["error"]["code"]),
-            (404, &(-32602).into()),
-            "{retry}"
-        );
+        assert_eq!((session, &retry["error"]["code"]), (404, &(-32602).into()), "{retry}");
     }
     session == 200
 }
@@ -45,14 +34,8 @@ async fn each_step_of_a_rotation_works_with_its_neighbours() {
         assert!(continues(&pair[0], &pair[1]).await);
         assert!(continues(&pair[1], &pair[0]).await);
     }
-    assert!(
-        !continues(&steps[0], &steps[3]).await,
-        "a dropped key opens nothing"
-    );
-    assert!(
-        !continues(&steps[2], &steps[0]).await,
-        "the first key seals"
-    );
+    assert!(!continues(&steps[0], &steps[3]).await, "a dropped key opens nothing");
+    assert!(!continues(&steps[2], &steps[0]).await, "the first key seals");
 }
 
 #[tokio::test]
@@ -64,10 +47,7 @@ async fn without_keys_each_process_makes_its_own() {
 
 #[tokio::test]
 async fn keys_may_be_spaced_and_end_in_a_newline() {
-    let (a, b) = (
-        with_keys(OLD).await,
-        with_keys(&format!(" {NEW}, {OLD}\r\n")).await,
-    );
+    let (a, b) = (with_keys(OLD).await, with_keys(&format!(" {NEW}, {OLD}\r\n")).await);
     assert!(continues(&a, &b).await);
 }
 

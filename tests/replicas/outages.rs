@@ -13,9 +13,7 @@ use crate::redis::{PASSWORD, Redis};
 use crate::suite::{AN_HOUR, yes_to};
 
 fn signal(process_id: u32, name: &str) {
-    let status = Command::new("sh")
-        .args(["-c", &format!("kill -{name} {process_id}")])
-        .status();
+    let status = Command::new("sh").args(["-c", &format!("kill -{name} {process_id}")]).status();
     assert!(status.unwrap().success());
 }
 
@@ -32,25 +30,14 @@ async fn assert_only_plain_calls_work(modern: &Peer, session: &Peer, task: &str)
     for peer in [modern, session, &modern.initialize().await] {
         assert_eq!(peer.whoami().await.text().await, "ada");
     }
-    modern
-        .request("tools/call", modern.asked_to_confirm().await)
-        .await
-        .text()
-        .await;
+    modern.request("tools/call", modern.asked_to_confirm().await).await.text().await;
     for answer in [
         modern.get_task(task).await,
-        modern
-            .call("work", json!({"label": "refused", "milliseconds": 0}))
-            .await,
-        session
-            .request("resources/subscribe", json!({"uri": "board://news"}))
-            .await,
+        modern.call("work", json!({"label": "refused", "milliseconds": 0})).await,
+        session.request("resources/subscribe", json!({"uri": "board://news"})).await,
     ] {
         let body = answer.body().await;
-        assert!(
-            body.contains("(Redis) is unavailable") && !body.contains(PASSWORD),
-            "{body}"
-        );
+        assert!(body.contains("(Redis) is unavailable") && !body.contains(PASSWORD), "{body}");
     }
 }
 
@@ -61,10 +48,8 @@ async fn a_dead_replicas_tasks_fail_and_its_results_and_sessions_remain() {
     let finished = a.start_work("finished", 0).await;
     let result = a.task_becomes(&finished, "completed").await;
     let survivor = b.start_work("survivor", AN_HOUR).await;
-    let orphans = [
-        a.start_work("orphan", AN_HOUR).await,
-        a.start_task("interview", json!({})).await,
-    ];
+    let orphans =
+        [a.start_work("orphan", AN_HOUR).await, a.start_task("interview", json!({})).await];
     a.task_becomes(&orphans[1], "input_required").await;
     cluster.first().logs("started orphan").await;
 
@@ -72,20 +57,11 @@ async fn a_dead_replicas_tasks_fail_and_its_results_and_sessions_remain() {
 
     for id in &orphans {
         let failed = b.task_becomes(id, "failed").await;
-        assert_eq!(
-            c.get_task(id).await.result().await["error"],
-            failed["error"]
-        );
+        assert_eq!(c.get_task(id).await.result().await["error"], failed["error"]);
     }
     assert_eq!(cluster.starts_of("orphan"), 1);
-    assert_eq!(
-        c.get_task(&survivor).await.result().await["status"],
-        "working"
-    );
-    assert_eq!(
-        c.get_task(&finished).await.result().await["result"],
-        result["result"]
-    );
+    assert_eq!(c.get_task(&survivor).await.result().await["status"], "working");
+    assert_eq!(c.get_task(&finished).await.result().await["result"], result["result"]);
     assert_eq!(session[1].whoami().await.text().await, "ada");
 }
 
@@ -94,22 +70,14 @@ async fn a_client_that_resumes_a_dead_replicas_stream_is_told_that_the_answer_is
     let mut cluster = Cluster::on_redis(&[]).await;
     let [a, b, _] = cluster.session().await;
     let id = json!("call-\"é\"\n");
-    let mut call = a
-        .post(json!({"id": id, "method": "tools/call", "params": {"name": "confirm"}}))
-        .await;
+    let mut call =
+        a.post(json!({"id": id, "method": "tools/call", "params": {"name": "confirm"}})).await;
     call.next("elicitation/create").await;
     cluster.replicas[0].kill();
-    let resume = b
-        .http(Method::GET, "/mcp")
-        .header("last-event-id", &call.last_event_id);
+    let resume = b.http(Method::GET, "/mcp").header("last-event-id", &call.last_event_id);
     let reply = Answer::to(resume).await.reply().await;
     assert_eq!(reply["id"], id, "{reply}");
-    assert!(
-        reply["error"]["message"]
-            .as_str()
-            .unwrap()
-            .contains("was lost")
-    );
+    assert!(reply["error"]["message"].as_str().unwrap().contains("was lost"));
 }
 
 #[tokio::test]
@@ -120,10 +88,7 @@ async fn everything_works_again_after_redis_restarts() {
     let result = a.task_becomes(&finished, "completed").await;
     let waiting = a.start_task("interview", json!({})).await;
     let question = a.task_becomes(&waiting, "input_required").await;
-    let mut streams = [
-        b.watch(&["board://news"]).await,
-        session[1].watch(&["board://news"]).await,
-    ];
+    let mut streams = [b.watch(&["board://news"]).await, session[1].watch(&["board://news"]).await];
 
     cluster.redis().kill();
     assert_only_plain_calls_work(&c, &session[2], &finished).await;
@@ -134,37 +99,22 @@ async fn everything_works_again_after_redis_restarts() {
         reconnected(peer).await;
     }
 
-    assert_eq!(
-        c.get_task(&finished).await.result().await["result"],
-        result["result"]
-    );
+    assert_eq!(c.get_task(&finished).await.result().await["result"], result["result"]);
     c.name_guest(&question, "Grace").await.result().await;
     b.task_becomes(&waiting, "completed").await;
-    c.task_becomes(&b.start_work("later", 0).await, "completed")
-        .await;
+    c.task_becomes(&b.start_work("later", 0).await, "completed").await;
     for stream in &mut streams {
-        assert_eq!(
-            stream.updated_uri().await,
-            "board://news",
-            "an update may have been missed"
-        );
+        assert_eq!(stream.updated_uri().await, "board://news", "an update may have been missed");
     }
     a.touch("board://news").await;
     for stream in &mut streams {
         assert_eq!(stream.updated_uri().await, "board://news");
     }
     let mut call = session[0].call("confirm", json!({})).await;
-    session[2]
-        .post(yes_to(&call.next("elicitation/create").await))
-        .await;
+    session[2].post(yes_to(&call.next("elicitation/create").await)).await;
     assert_eq!(call.text().await, "confirmed on a");
     assert_eq!(cluster.starts_of("refused"), 0);
-    assert!(
-        cluster
-            .replicas
-            .iter()
-            .all(|replica| !replica.log().contains(PASSWORD))
-    );
+    assert!(cluster.replicas.iter().all(|replica| !replica.log().contains(PASSWORD)));
 }
 
 #[tokio::test]
@@ -223,10 +173,7 @@ async fn a_wrong_url_or_password_stops_the_start_without_being_shown() {
         (format!("{}-wrong", redis.url()), "cannot use Redis"),
     ] {
         let said = Replica::refusal(&[("MCP_REDIS_URL", &url), ("MCP_SECRET_KEYS", KEY)]).await;
-        assert!(
-            said.contains(expected) && !said.contains(PASSWORD),
-            "{said}"
-        );
+        assert!(said.contains(expected) && !said.contains(PASSWORD), "{said}");
     }
 }
 

@@ -16,24 +16,14 @@ pub struct Redis {
 impl Redis {
     pub async fn start() -> Self {
         let directory = TempDir::new().unwrap();
-        let redis = Self {
-            child: Self::spawn(&directory),
-            directory,
-        };
+        let redis = Self { child: Self::spawn(&directory), directory };
         redis.ready().await;
         redis
     }
 
     fn spawn(directory: &TempDir) -> Child {
         Command::new("redis-server")
-            .args([
-                "--port",
-                "0",
-                "--unixsocket",
-                "socket",
-                "--requirepass",
-                PASSWORD,
-            ])
+            .args(["--port", "0", "--unixsocket", "socket", "--requirepass", PASSWORD])
             .args(["--appendonly", "yes", "--appendfsync", "no", "--save", ""])
             .current_dir(directory)
             .stdout(Stdio::null())
@@ -42,17 +32,11 @@ impl Redis {
     }
 
     async fn ready(&self) {
-        eventually("Redis to answer", async || {
-            (self.ask(&["PING"]) == "PONG").then_some(())
-        })
-        .await;
+        eventually("Redis to answer", async || (self.ask(&["PING"]) == "PONG").then_some(())).await;
     }
 
     pub fn url(&self) -> String {
-        format!(
-            "unix://{}/socket?pass={PASSWORD}",
-            self.directory.path().display()
-        )
+        format!("unix://{}/socket?pass={PASSWORD}", self.directory.path().display())
     }
 
     pub fn ask(&self, command: &[&str]) -> String {

@@ -13,12 +13,7 @@ const SESSION_V1: &str = r#"{"version":1,"serial":2,"log_level":"error","subscri
 
 async fn cluster_holding(id: &str, record: &str) -> Cluster {
     let mut cluster = Cluster::on_redis(&[]).await;
-    assert_eq!(
-        cluster
-            .redis()
-            .ask(&["SET", &format!("mcp:replicas:tasks:{id}"), record]),
-        "OK"
-    );
+    assert_eq!(cluster.redis().ask(&["SET", &format!("mcp:replicas:tasks:{id}"), record]), "OK");
     cluster
 }
 
@@ -31,25 +26,15 @@ async fn a_completed_task_of_format_1_opens() {
     assert_eq!(task["createdAt"], "2026-09-21T14:13:20.000Z");
     assert_eq!(task["lastUpdatedAt"], "2026-09-21T14:13:22.500Z");
     assert_eq!(task["ttlMs"], 3_602_500);
-    assert_eq!(
-        task["result"],
-        json!({"content": [{"type": "text", "text": "report done"}]})
-    );
-    ada.with_token("user:bob")
-        .get_task("old")
-        .await
-        .error()
-        .await;
+    assert_eq!(task["result"], json!({"content": [{"type": "text", "text": "report done"}]}));
+    ada.with_token("user:bob").get_task("old").await.error().await;
 }
 
 #[tokio::test]
 async fn a_failed_task_of_format_1_opens() {
     let cluster = cluster_holding("old", FAILED_V1).await;
     let task = cluster.modern()[0].task_becomes("old", "failed").await;
-    assert_eq!(
-        task["error"],
-        json!({"code": -32603, "message": "It broke."})
-    );
+    assert_eq!(task["error"], json!({"code": -32603, "message": "It broke."}));
 }
 
 #[tokio::test]
@@ -57,13 +42,8 @@ async fn a_sessions_settings_of_format_1_open() {
     let mut cluster = Cluster::on_redis(&[]).await;
     let [a, b, _] = cluster.session().await;
     let id = a.session_id().split('.').next().unwrap();
-    cluster
-        .redis()
-        .ask(&["SET", &format!("mcp:replicas:sessions:{id}"), SESSION_V1]);
-    assert_eq!(
-        b.call("chatter", json!({})).await.message().await["params"]["data"],
-        "bad news"
-    );
+    cluster.redis().ask(&["SET", &format!("mcp:replicas:sessions:{id}"), SESSION_V1]);
+    assert_eq!(b.call("chatter", json!({})).await.message().await["params"]["data"], "bad news");
     let mut stream = b.watch(&[]).await;
     b.touch("board://news").await;
     assert_eq!(stream.updated_uri().await, "board://news");
@@ -74,20 +54,11 @@ async fn a_task_of_a_later_format_is_refused_and_left_alone() {
     let later = COMPLETED_V1.replace(r#""version":1"#, r#""version":999"#);
     let mut cluster = cluster_holding("new", &later).await;
     for method in ["tasks/get", "tasks/cancel"] {
-        let error = cluster.modern()[0]
-            .request(method, json!({"taskId": "new"}))
-            .await
-            .error()
-            .await;
-        assert!(
-            error["message"].as_str().unwrap().contains("format"),
-            "{error}"
-        );
+        let error =
+            cluster.modern()[0].request(method, json!({"taskId": "new"})).await.error().await;
+        assert!(error["message"].as_str().unwrap().contains("format"), "{error}");
     }
-    assert_eq!(
-        cluster.redis().ask(&["GET", "mcp:replicas:tasks:new"]),
-        later
-    );
+    assert_eq!(cluster.redis().ask(&["GET", "mcp:replicas:tasks:new"]), later);
 }
 
 #[tokio::test]
@@ -100,18 +71,10 @@ async fn every_key_is_named_for_the_server_and_expires() {
         serde_json::from_str(&redis.ask(&["GET", &format!("mcp:replicas:tasks:{id}")])).unwrap();
     assert_eq!(record["version"], 1);
     let keys = redis.ask(&["KEYS", "*"]);
-    assert!(
-        ["tasks:", "sessions:", "leases:"]
-            .iter()
-            .all(|table| keys.contains(table)),
-        "{keys}"
-    );
+    assert!(["tasks:", "sessions:", "leases:"].iter().all(|table| keys.contains(table)), "{keys}");
     for key in keys.lines() {
         assert!(key.starts_with("mcp:replicas:"), "{key}");
-        assert!(
-            redis.ask(&["PTTL", key]).parse::<i64>().unwrap() > 0,
-            "{key}"
-        );
+        assert!(redis.ask(&["PTTL", key]).parse::<i64>().unwrap() > 0, "{key}");
     }
 }
 
@@ -126,9 +89,7 @@ async fn a_session_past_the_limit_takes_the_place_of_the_oldest() {
     let redis = cluster.redis();
     redis.ask(&["EVAL", fill, "1", "mcp:replicas:sessions"]);
     eventually("the log level to be stored", async || {
-        let set = peer
-            .request("logging/setLevel", json!({"level": "error"}))
-            .await;
+        let set = peer.request("logging/setLevel", json!({"level": "error"})).await;
         set.reply().await.get("result").map(drop)
     })
     .await;

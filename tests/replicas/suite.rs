@@ -50,17 +50,9 @@ async fn a_session_works_and_ends_everywhere(cluster: Cluster) {
         assert_eq!(peer.whoami().await.text().await, "ada");
     }
     let mut stream = peers[2].watch(&[]).await;
-    assert!(
-        Answer::to(peers[1].http(Method::DELETE, "/mcp"))
-            .await
-            .status
-            < 300
-    );
+    assert!(Answer::to(peers[1].http(Method::DELETE, "/mcp")).await.status < 300);
     for peer in &peers {
-        eventually("a 404", async || {
-            (peer.whoami().await.status == 404).then_some(())
-        })
-        .await;
+        eventually("a 404", async || (peer.whoami().await.status == 404).then_some(())).await;
     }
     assert_eq!(stream.data().await, None);
 }
@@ -68,10 +60,7 @@ async fn a_session_works_and_ends_everywhere(cluster: Cluster) {
 async fn a_log_level_holds_everywhere(cluster: Cluster) {
     let [a, b, c] = cluster.session().await;
     for (level, first_heard) in [("error", "bad news"), ("info", "small talk")] {
-        a.request("logging/setLevel", json!({"level": level}))
-            .await
-            .result()
-            .await;
+        a.request("logging/setLevel", json!({"level": level})).await.result().await;
         for peer in [&b, &c] {
             eventually(first_heard, async || {
                 let message = peer.call("chatter", json!({})).await.message().await;
@@ -84,18 +73,8 @@ async fn a_log_level_holds_everywhere(cluster: Cluster) {
 
 async fn a_sealed_question_is_finished_elsewhere(cluster: Cluster) {
     let [a, b, _] = cluster.modern();
-    let text = b
-        .request("tools/call", a.asked_to_confirm().await)
-        .await
-        .text()
-        .await;
-    assert_eq!(
-        text,
-        format!(
-            "confirmed on {}",
-            b.call("replica", json!({})).await.text().await
-        )
-    );
+    let text = b.request("tools/call", a.asked_to_confirm().await).await.text().await;
+    assert_eq!(text, format!("confirmed on {}", b.call("replica", json!({})).await.text().await));
 }
 
 async fn a_live_question_is_answered_elsewhere(cluster: Cluster) {
@@ -117,12 +96,9 @@ async fn a_call_is_cancelled_elsewhere(cluster: Cluster) {
         "arguments": {"label": "endless", "milliseconds": AN_HOUR},
         "_meta": {"progressToken": 1},
     });
-    let mut call = a
-        .post(json!({"id": "call", "method": "tools/call", "params": params}))
-        .await;
+    let mut call = a.post(json!({"id": "call", "method": "tools/call", "params": params})).await;
     call.next("notifications/progress").await;
-    b.post(json!({"method": "notifications/cancelled", "params": {"requestId": "call"}}))
-        .await;
+    b.post(json!({"method": "notifications/cancelled", "params": {"requestId": "call"}})).await;
     cluster.first().logs("stopped endless").await;
     assert_eq!(call.data().await, None);
 }
@@ -146,17 +122,9 @@ async fn the_oldest_transport_posts_anywhere(cluster: Cluster) {
     let whoami =
         json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "whoami"}});
     for (peer, message) in [(b, Peer::handshake("2024-11-05")), (c, whoami)] {
-        assert_eq!(
-            Answer::to(peer.http(Method::POST, &messages).json(&message))
-                .await
-                .status,
-            202
-        );
+        assert_eq!(Answer::to(peer.http(Method::POST, &messages).json(&message)).await.status, 202);
     }
-    assert_eq!(
-        events.message().await["result"]["protocolVersion"],
-        "2024-11-05"
-    );
+    assert_eq!(events.message().await["result"]["protocolVersion"], "2024-11-05");
     assert_eq!(events.text().await, "ada");
 }
 
@@ -204,10 +172,7 @@ async fn a_task_is_cancelled_elsewhere(cluster: Cluster) {
     let [a, b, c] = cluster.modern();
     let id = a.start_work("endless", AN_HOUR).await;
     cluster.first().logs("started endless").await;
-    b.request("tasks/cancel", json!({"taskId": id}))
-        .await
-        .result()
-        .await;
+    b.request("tasks/cancel", json!({"taskId": id})).await.result().await;
     cluster.first().logs("stopped endless").await;
     c.task_becomes(&id, "cancelled").await;
 }
@@ -215,39 +180,16 @@ async fn a_task_is_cancelled_elsewhere(cluster: Cluster) {
 async fn another_caller_gets_nothing_anywhere(cluster: Cluster) {
     let [ada, elsewhere, _] = cluster.modern();
     let bob = elsewhere.with_token("user:bob");
-    bob.get_task(&ada.start_work("private", 0).await)
-        .await
-        .error()
-        .await;
-    bob.request("tools/call", ada.asked_to_confirm().await)
-        .await
-        .error()
-        .await;
-    assert_eq!(
-        cluster.session().await[1]
-            .with_token("user:bob")
-            .whoami()
-            .await
-            .status,
-        404
-    );
+    bob.get_task(&ada.start_work("private", 0).await).await.error().await;
+    bob.request("tools/call", ada.asked_to_confirm().await).await.error().await;
+    assert_eq!(cluster.session().await[1].with_token("user:bob").whoami().await.status, 404);
 }
 
 async fn the_limit_on_tasks_is_common(cluster: Cluster) {
     let [a, b, c] = cluster.modern();
-    let ids = [
-        a.start_work("first", 0).await,
-        b.start_work("second", 0).await,
-    ];
-    let refusal = c
-        .call("work", json!({"label": "third", "milliseconds": 0}))
-        .await
-        .reply()
-        .await;
-    assert!(
-        refusal.to_string().contains("limit of 2 tasks"),
-        "{refusal}"
-    );
+    let ids = [a.start_work("first", 0).await, b.start_work("second", 0).await];
+    let refusal = c.call("work", json!({"label": "third", "milliseconds": 0})).await.reply().await;
+    assert!(refusal.to_string().contains("limit of 2 tasks"), "{refusal}");
     for id in &ids {
         c.task_becomes(id, "completed").await;
     }

@@ -75,11 +75,7 @@ fn fail(message: String) -> Result<()> {
 #[mcp_tool]
 fn draw() -> Vec<Content> {
     let picture = |bytes: &[u8]| Image::new(bytes, "image/png").into();
-    vec![
-        Content::text("two pictures"),
-        picture(b"\x89one"),
-        picture(b"\x89two"),
-    ]
+    vec![Content::text("two pictures"), picture(b"\x89one"), picture(b"\x89two")]
 }
 
 /// Count to four.
@@ -160,12 +156,7 @@ fn mirror() -> Tool {
 fn main() -> ExitCode {
     let mut server = server!("fixture")
         .description("A server to try the command line on")
-        .setting(
-            Setting::new("FIXTURE_KEY", "Any text")
-                .title("Key")
-                .secret()
-                .required(),
-        )
+        .setting(Setting::new("FIXTURE_KEY", "Any text").title("Key").secret().required())
         .setting(Setting::new("FIXTURE_REGION", "Where to look"))
         .state_with(|| async {
             match std::env::var("FIXTURE_KEY").unwrap_or_default() {
@@ -176,9 +167,7 @@ fn main() -> ExitCode {
         .tool(mirror());
     if std::env::var_os("FIXTURE_FAULTY").is_some() {
         let schema = json!({"type": "object"});
-        server = server.tool(Tool::new("bare", schema, |_: Value, _: Context| async {
-            Ok("")
-        }));
+        server = server.tool(Tool::new("bare", schema, |_: Value, _: Context| async { Ok("") }));
     }
     server.run()
 }

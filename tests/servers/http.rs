@@ -14,15 +14,12 @@ struct Marks(watch::Sender<HashMap<String, u32>>);
 
 impl Marks {
     fn add(&self, mark: String) {
-        self.0
-            .send_modify(|marks| *marks.entry(mark).or_default() += 1);
+        self.0.send_modify(|marks| *marks.entry(mark).or_default() += 1);
     }
 
     async fn until(&self, mark: String, times: u32) {
         let mut marks = self.0.subscribe();
-        _ = marks
-            .wait_for(|marks| marks.get(&mark) >= Some(&times))
-            .await;
+        _ = marks.wait_for(|marks| marks.get(&mark) >= Some(&times)).await;
     }
 }
 
@@ -64,10 +61,7 @@ async fn hold(
     ctx: Context,
 ) -> &'static str {
     let log = |text| logs.then(|| ctx.log(LogLevel::Info, text));
-    let mut ending = Ending {
-        marks: &marks,
-        mark: "dropped".into(),
-    };
+    let mut ending = Ending { marks: &marks, mark: "dropped".into() };
     log("before");
     marks.add("started".into());
     marks.until("go".into(), 1).await;
@@ -179,9 +173,5 @@ fn main() -> ExitCode {
         drain_timeout: setting("DRAIN_MS").map_or(usual.drain_timeout, Duration::from_millis),
         ..usual
     };
-    server!("http-fixture")
-        .limits(limits)
-        .state(Marks::default())
-        .state(Mutex::new(()))
-        .run()
+    server!("http-fixture").limits(limits).state(Marks::default()).state(Mutex::new(())).run()
 }

@@ -22,9 +22,8 @@ fn main() -> ExitCode {
     let number = |name| Some(env::var(name).ok()?.parse::<u32>().expect("a number"));
     let mut limits = Limits::default();
     limits.tasks = number("FIXTURE_MAX_TASKS").map_or(limits.tasks, |count| count as usize);
-    limits.task_ttl = number("FIXTURE_TASK_SECONDS").map_or(limits.task_ttl, |seconds| {
-        Duration::from_secs(seconds.into())
-    });
+    limits.task_ttl = number("FIXTURE_TASK_SECONDS")
+        .map_or(limits.task_ttl, |seconds| Duration::from_secs(seconds.into()));
     server.limits(limits).run()
 }
 
@@ -37,13 +36,11 @@ impl Verifier for SelfDescribing {
             ["user", subject, ref scopes @ ..] => {
                 Ok(Caller::new(subject).with_scopes(scopes.to_vec()))
             }
-            ["outage", ..] => Err(AuthError::unavailable(format!(
-                "no route to the directory for {token}"
-            ))),
+            ["outage", ..] => {
+                Err(AuthError::unavailable(format!("no route to the directory for {token}")))
+            }
             ["panic", ..] => panic!("the verifier broke"),
-            _ => Err(AuthError::invalid(format!(
-                "\"{token}\" is unknown\r\nX-Injected: é"
-            ))),
+            _ => Err(AuthError::invalid(format!("\"{token}\" is unknown\r\nX-Injected: é"))),
         }
     }
 }
@@ -67,9 +64,7 @@ mod open {
     /// The caller's subject.
     #[mcp_tool]
     fn whoami(ctx: Context) -> String {
-        ctx.caller()
-            .map_or("nobody", |caller| caller.subject())
-            .to_owned()
+        ctx.caller().map_or("nobody", |caller| caller.subject()).to_owned()
     }
 
     /// One of the caller's claims, as JSON.
@@ -173,10 +168,7 @@ mod scoped {
     }
 
     fn files(_cursor: Option<String>) -> Page {
-        Page {
-            resources: vec![ResourceLink::new("vault://files/payroll", "payroll")],
-            next: None,
-        }
+        Page { resources: vec![ResourceLink::new("vault://files/payroll", "payroll")], next: None }
     }
 
     fn names(_typed: Partial) -> Vec<String> {

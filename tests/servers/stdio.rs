@@ -184,12 +184,7 @@ fn careful(#[arg(ask = "Sure?")] _sure: Confirm) -> &'static str {
 }
 
 fn setting(name: &str) -> Option<usize> {
-    Some(
-        std::env::var(format!("FIXTURE_{name}"))
-            .ok()?
-            .parse()
-            .unwrap(),
-    )
+    Some(std::env::var(format!("FIXTURE_{name}")).ok()?.parse().unwrap())
 }
 
 fn main() -> ExitCode {

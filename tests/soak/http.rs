@@ -55,10 +55,7 @@ fn pipeline(client: &Client, id: u32, rng: &mut Rng) -> usize {
 fn question(client: &Client, id: u32, rng: &mut Rng) -> usize {
     let mut response = call(client, id, "delete", json!({})).send();
     if client.session.is_none() {
-        assert_eq!(
-            only_answer(&mut response, id)["result"]["resultType"],
-            "input_required"
-        );
+        assert_eq!(only_answer(&mut response, id)["result"]["resultType"], "input_required");
         return 1;
     }
     let (question, event) = response.next_with_event().unwrap();
@@ -95,10 +92,7 @@ fn abandon_sse(server: &Fixture) -> usize {
     let endpoint = stream.event().unwrap().remove("data").unwrap();
     for message in [
         initialize("2024-11-05"),
-        rpc(
-            "tools/call",
-            json!({"name": "hold", "arguments": {"logs": true}}),
-        ),
+        rpc("tools/call", json!({"name": "hold", "arguments": {"logs": true}})),
     ] {
         assert_eq!(server.post(message).at(&endpoint).send().status, 202);
         assert!(stream.message()["error"].is_null());
@@ -124,11 +118,7 @@ fn act(session: &Client, rng: &mut Rng) -> usize {
         8 => assert_eq!(text_of(&only_answer(&mut chatter.send(), id)).len(), 100),
         9 => {
             let bytes = chatter.bytes();
-            let sent = if rng.bool() {
-                bytes.len()
-            } else {
-                rng.usize(..bytes.len())
-            };
+            let sent = if rng.bool() { bytes.len() } else { rng.usize(..bytes.len()) };
             Socket::open(server.port).write(&bytes[..sent]);
         }
         10 => {
@@ -142,11 +132,7 @@ fn act(session: &Client, rng: &mut Rng) -> usize {
 
 #[test]
 fn each_call_gets_one_answer_and_nothing_leaks() {
-    let server = Fixture::spawn(
-        command("0")
-            .env("CALLS", crate::CALLS)
-            .env("RUST_BACKTRACE", "0"),
-    );
+    let server = Fixture::spawn(command("0").env("CALLS", crate::CALLS).env("RUST_BACKTRACE", "0"));
     let mut sessions = [(); CLIENTS].map(|()| server.session(WITH_SESSIONS));
     crate::soak("http", server.child.id(), |rng| {
         // Ending a session ends the questions that it left open.
@@ -157,11 +143,8 @@ fn each_call_gets_one_answer_and_nothing_leaks() {
         thread::scope(|scope| {
             let clients = sessions.each_ref().map(|session| {
                 let mut rng = rng.fork();
-                scope.spawn(move || {
-                    (0..ACTS_A_ROUND)
-                        .map(|_| act(session, &mut rng))
-                        .sum::<usize>()
-                })
+                scope
+                    .spawn(move || (0..ACTS_A_ROUND).map(|_| act(session, &mut rng)).sum::<usize>())
             });
             clients.into_iter().map(|it| it.join().unwrap()).sum()
         })

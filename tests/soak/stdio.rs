@@ -43,11 +43,7 @@ impl Client {
         let (is_stateless, tag, panics) = (rng.bool(), rng.u64(..1 << 50), rng.u8(..8) == 0);
         let text = format!("{tag}{}", "é".repeat(rng.usize(..2000)));
         let block = json!({"micros": rng.u64(..3000), "panics": panics, "tag": tag});
-        let blocked = if panics {
-            Expected::Failure
-        } else {
-            Expected::Text(tag.to_string())
-        };
+        let blocked = if panics { Expected::Failure } else { Expected::Text(tag.to_string()) };
         let (name, arguments, expected) = match rng.u8(..20) {
             0..3 => ("block", block, Some(blocked)),
             3..6 => ("block_async", block, Some(blocked)),
@@ -63,11 +59,8 @@ impl Client {
             }
             _ => ("echo", json!({"text": text}), Some(Expected::Text(text))),
         };
-        let id = self.request(
-            is_stateless,
-            "tools/call",
-            json!({"name": name, "arguments": arguments}),
-        );
+        let id =
+            self.request(is_stateless, "tools/call", json!({"name": name, "arguments": arguments}));
         match expected.filter(|_| rng.u8(..10) > 0) {
             Some(expected) => self.owed.insert(id, expected).and(None),
             None => Some(id),
@@ -81,10 +74,8 @@ impl Client {
             if left == 0 || rng.u8(..4) == 0 {
                 for id in doomed.drain(..) {
                     self.cancelled.insert(id);
-                    self.server.send(notification(
-                        "notifications/cancelled",
-                        json!({"requestId": id}),
-                    ));
+                    self.server
+                        .send(notification("notifications/cancelled", json!({"requestId": id})));
                 }
             }
         }
@@ -126,12 +117,7 @@ fn each_call_gets_one_answer_and_nothing_leaks() {
         .env("RUST_BACKTRACE", "0");
     let mut server = Process::spawn(&mut command);
     server.initialize(WITH_SESSIONS, json!({"elicitation": {}}));
-    let mut client = Client {
-        server,
-        last_id: 0,
-        owed: HashMap::new(),
-        cancelled: HashSet::new(),
-    };
+    let mut client = Client { server, last_id: 0, owed: HashMap::new(), cancelled: HashSet::new() };
     crate::soak("stdio", client.server.id(), |rng| client.round(rng));
 
     let (status, rest, _) = client.server.finish();

@@ -19,10 +19,7 @@ fn status(pid: u32, field: &str) -> u64 {
 /// Makes allocations fail once the heap and the stacks have grown by this much.
 pub fn cap_memory(pid: u32, spare_kib: u64) {
     let bytes = Some((status(pid, "VmData:") + spare_kib) << 10);
-    let limit = Rlimit {
-        current: bytes,
-        maximum: bytes,
-    };
+    let limit = Rlimit { current: bytes, maximum: bytes };
     prlimit(Pid::from_raw(pid as i32), Resource::Data, limit).unwrap();
 }
 

@@ -12,11 +12,7 @@ fn a_blocked_tool_holds_up_nothing_even_if_it_is_usually_fast() {
         }
         // One write, so that the answer before it and the request after it both wait on the reader.
         let ping = |id| request(id, "ping", json!({}));
-        server.write(lines([
-            ping("before"),
-            call(0, tool, json!({})),
-            ping("after"),
-        ]));
+        server.write(lines([ping("before"), call(0, tool, json!({})), ping("after")]));
         assert_eq!(server.receive()["id"], "before");
         assert_eq!(server.receive()["id"], "after");
         release(&mut server, 1);
@@ -51,9 +47,8 @@ fn a_sync_body_may_lock_and_block_on_by_every_path() {
         assert_eq!(text(&server.call("bridge", json!({}))), "1");
         assert_eq!(text(&server.call("bridge_timed", json!({}))), "2");
         server.write(lines((0..50).map(|id| call(id, "bridge", json!({})))));
-        let numbers: BTreeSet<u32> = (0..50)
-            .map(|_| text(&server.receive()["result"]).parse().unwrap())
-            .collect();
+        let numbers: BTreeSet<u32> =
+            (0..50).map(|_| text(&server.receive()["result"]).parse().unwrap()).collect();
         assert!(numbers.into_iter().eq(3..53));
     }
 }
@@ -94,20 +89,10 @@ fn every_call_is_answered_once_while_the_watchdog_races_the_reader() {
             for _ in 0..[1, 1, 2, 12][random.usize(..4)] {
                 id += 1;
                 // Fast calls keep the server's estimate low, so that slow ones run on the reader.
-                let micros = if random.u8(..3) == 0 {
-                    random.u64(600..2_600)
-                } else {
-                    0
-                };
-                let (tool, panics) = (
-                    ["block", "block", "block_async"][random.usize(..3)],
-                    random.u8(..12) == 0,
-                );
-                burst.push(call(
-                    id,
-                    tool,
-                    json!({"micros": micros, "panics": panics, "tag": id}),
-                ));
+                let micros = if random.u8(..3) == 0 { random.u64(600..2_600) } else { 0 };
+                let (tool, panics) =
+                    (["block", "block", "block_async"][random.usize(..3)], random.u8(..12) == 0);
+                burst.push(call(id, tool, json!({"micros": micros, "panics": panics, "tag": id})));
                 due.insert(id);
                 panicking.extend(panics.then_some(id));
                 if random.u8(..8) == 0 {

@@ -10,9 +10,7 @@ fn due(line: &[u8]) -> Option<(Value, Value)> {
         return Some((Value::Null, json!(-32700)));
     };
     let has = |key| message.get(key).is_some();
-    let id = message
-        .get("id")
-        .filter(|id| id.is_string() || id.is_number());
+    let id = message.get("id").filter(|id| id.is_string() || id.is_number());
     let fits = |value: &Value| value.is_object() || value.is_null();
     let code = if !has("method") && (has("result") || has("error")) {
         return None;
@@ -41,9 +39,7 @@ fn any_json(random: &mut Rng, depth: u8) -> Value {
         3 => (f64::from(random.i8(..)) / 4.0).into(),
         4 => word(random).into(),
         5 => (0..random.u8(..3)).map(|_| inner(random)).collect(),
-        _ => (0..random.u8(..3))
-            .map(|_| (word(random), inner(random)))
-            .collect(),
+        _ => (0..random.u8(..3)).map(|_| (word(random), inner(random))).collect(),
     }
 }
 
@@ -59,17 +55,9 @@ fn any_line(random: &mut Rng) -> Vec<u8> {
     ];
     let mut members = Vec::new();
     for (key, value, percent) in usual {
-        let value = if random.u8(..6) == 0 {
-            any_json(random, 0)
-        } else {
-            value
-        };
+        let value = if random.u8(..6) == 0 { any_json(random, 0) } else { value };
         let space = ["", "", " ", "\t "][random.usize(..4)];
-        let key = if random.u8(..10) == 0 {
-            key.replace('d', "\\u0064")
-        } else {
-            key.into()
-        };
+        let key = if random.u8(..10) == 0 { key.replace('d', "\\u0064") } else { key.into() };
         if random.u8(..100) < percent {
             members.push(format!("{space}\"{key}\"{space}:{space}{value}{space}"));
         }
@@ -95,10 +83,7 @@ fn each_line_gets_the_answer_that_json_rpc_gives_it() {
     let stream = [lines.join(&b'\n'), vec![b'\n']].concat();
     let mut rest = &stream[..];
     while !rest.is_empty() {
-        server.write(
-            rest.split_off(..random.usize(1..=rest.len().min(300)))
-                .unwrap(),
-        );
+        server.write(rest.split_off(..random.usize(1..=rest.len().min(300))).unwrap());
     }
     let mut codes = std::collections::BTreeSet::new();
     for (line, (id, code)) in lines.iter().filter_map(|line| Some((line, due(line)?))) {

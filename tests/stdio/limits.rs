@@ -28,12 +28,7 @@ fn the_size_limit_is_exact() {
 #[test]
 fn the_default_size_limit_is_32_mebibytes() {
     let mut server = start(&[]);
-    server.write(
-        padded(
-            r#"{"jsonrpc":"2.0","id":7,"method":"ping","pad":"@"}"#,
-            32 << 20,
-        ) + "\n",
-    );
+    server.write(padded(r#"{"jsonrpc":"2.0","id":7,"method":"ping","pad":"@"}"#, 32 << 20) + "\n");
     assert_eq!(server.receive()["result"], json!({}));
     server.write(padded(&id_first(), 33 << 20) + "\n");
     assert_error(&server.receive(), 7, -32600, "33554432 bytes");
@@ -43,11 +38,9 @@ fn the_default_size_limit_is_32_mebibytes() {
 #[test]
 fn a_message_that_is_too_large_is_refused_by_its_id_when_that_comes_last() {
     let mut server = start(&[("MESSAGE_BYTES", 1_000)]);
-    for (tail, id) in [
-        (r#","id":7}"#, json!(7)),
-        (r#","id":"a"}"#, json!("a")),
-        (r#", "id": 7 }"#, json!(7)),
-    ] {
+    for (tail, id) in
+        [(r#","id":7}"#, json!(7)), (r#","id":"a"}"#, json!("a")), (r#", "id": 7 }"#, json!(7))]
+    {
         for bytes in [1_001, 1_000_000] {
             server.write(padded(&format!(r#"{{{ECHO},"jsonrpc":"2.0"{tail}"#), bytes) + "\n");
             server.send(request("next", "ping", json!({})));
@@ -113,10 +106,7 @@ fn the_nesting_limit_is_exact_and_can_be_raised() {
             assert_error(&server.receive(), 7, -32600, &format!("limit of {limit}"));
         }
         let brackets = "\\\"[{".repeat(1_000);
-        assert_eq!(
-            text(&server.call("echo", json!({"text": brackets}))),
-            brackets
-        );
+        assert_eq!(text(&server.call("echo", json!({"text": brackets}))), brackets);
     }
 }
 
@@ -132,10 +122,7 @@ fn five_thousand_slow_calls_are_in_flight_together() {
 fn call_when_there_is_room(server: &mut Process, arguments: Value) {
     let is_served = (0..6_000).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(10));
-        server.request(
-            "tools/call",
-            json!({"name": "echo", "arguments": arguments}),
-        )["error"]
+        server.request("tools/call", json!({"name": "echo", "arguments": arguments}))["error"]
             .is_null()
     });
     assert!(is_served);
@@ -169,9 +156,7 @@ fn at_the_cap_calls_are_refused_but_replies_cancellations_and_the_end_get_throug
 fn the_bytes_in_flight_are_capped_and_given_back() {
     let mut server = start(&[("MESSAGE_BYTES", 10_000)]);
     let ballast = "x".repeat(9_500);
-    server.write(lines(
-        (0..9).map(|id| call(id, "wait", json!({"ballast": ballast}))),
-    ));
+    server.write(lines((0..9).map(|id| call(id, "wait", json!({"ballast": ballast})))));
     assert_error(&server.receive(), 8, 503, "80000 bytes");
     reach(&mut server, "held", 8);
     server.send(cancel(7));
@@ -193,10 +178,8 @@ fn a_client_that_never_reads_is_not_read_from() {
         .stderr(Stdio::null())
         .spawn()
         .unwrap();
-    let (mut stdin, mut stdout) = (
-        child.stdin.take().unwrap(),
-        BufReader::new(child.stdout.take().unwrap()),
-    );
+    let (mut stdin, mut stdout) =
+        (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
     let (wrote, writes) = channel();
     // The answers to all of these would be 400 MB.
     let burst = lines((0..100).map(|id| call(id, "fill", json!({"bytes": 2_000}))));
@@ -207,10 +190,7 @@ fn a_client_that_never_reads_is_not_read_from() {
     let end = std::iter::repeat_with(|| writes.recv_timeout(Duration::from_secs(1)))
         .find_map(Result::err);
     let peak = peak_mebibytes(child.id());
-    let goes_on = stdout
-        .lines()
-        .map_while(Result::ok)
-        .any(|_| writes.try_recv().is_ok());
+    let goes_on = stdout.lines().map_while(Result::ok).any(|_| writes.try_recv().is_ok());
     child.kill().unwrap();
     child.wait().unwrap();
     assert_eq!(end, Some(RecvTimeoutError::Timeout));
@@ -243,14 +223,8 @@ fn no_message_makes_the_runtime_build_a_large_tree() {
     };
     server.send(call(1, "careful", json!({})));
     let id = server.receive()["id"].take();
-    let failed = send(
-        &mut server,
-        json!({"jsonrpc": "2.0", "id": id, "result": "@"}),
-    );
-    assert!(
-        text(&failed["result"]).contains("100000 values"),
-        "{failed}"
-    );
+    let failed = send(&mut server, json!({"jsonrpc": "2.0", "id": id, "result": "@"}));
+    assert!(text(&failed["result"]).contains("100000 values"), "{failed}");
 
     let answered =
         json!({"name": "careful", "inputResponses": {"a": {"b": "@"}}, "_meta": stateless()});

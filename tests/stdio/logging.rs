@@ -23,10 +23,7 @@ fn rust_log_filters_the_log() {
         (Some("warn,stdio_fixture=debug"), [true, true, true]),
         (Some("a=b=c"), [false, true, true]),
     ] {
-        let log = log_of(
-            command(&[]).envs(filter.map(|filter| ("RUST_LOG", filter))),
-            "log",
-        );
+        let log = log_of(command(&[]).envs(filter.map(|filter| ("RUST_LOG", filter))), "log");
         assert_eq!(
             ["a detail", "a fact", "a worry"].map(|line| log.contains(line)),
             expected,
@@ -39,27 +36,19 @@ fn rust_log_filters_the_log() {
 
 #[test]
 fn a_users_own_subscriber_is_left_in_place() {
-    let log = log_of(
-        command(&[("OWN_SUBSCRIBER", 1)]).env("RUST_LOG", "off"),
-        "log",
-    );
+    let log = log_of(command(&[("OWN_SUBSCRIBER", 1)]).env("RUST_LOG", "off"), "log");
     assert!(log.contains(r#"event {"message":"a detail"}"#), "{log}");
     assert_eq!(log.matches("a worry").count(), 1);
 }
 
 #[test]
 fn a_functions_events_are_inside_the_span_on_every_thread() {
-    for (tool, event) in [
-        ("log", "a fact"),
-        ("bridge", "in the bridge"),
-        ("bridge_timed", "in the bridge"),
-    ] {
+    for (tool, event) in
+        [("log", "a fact"), ("bridge", "in the bridge"), ("bridge_timed", "in the bridge")]
+    {
         let log = log_of(command(&[]).env("RUST_LOG", "info"), tool);
         let line = log.lines().find(|line| line.contains(event)).unwrap();
-        assert!(
-            line.contains(&format!("gen_ai.tool.name=\"{tool}\"")),
-            "{line}"
-        );
+        assert!(line.contains(&format!("gen_ai.tool.name=\"{tool}\"")), "{line}");
     }
 }
 
@@ -67,10 +56,7 @@ fn span_of(settings: &[(&str, usize)], method: &str, params: Value) -> Value {
     let mut server = Process::spawn(command(settings).env("FIXTURE_OWN_SUBSCRIBER", "1"));
     server.send(request("a", method, params));
     let log = server.finish().2;
-    let spans: Vec<_> = log
-        .lines()
-        .filter_map(|line| line.strip_prefix("span "))
-        .collect();
+    let spans: Vec<_> = log.lines().filter_map(|line| line.strip_prefix("span ")).collect();
     assert_eq!(spans.len(), 1, "{log}");
     serde_json::from_str(spans[0]).unwrap()
 }
@@ -92,29 +78,16 @@ fn a_span_has_opentelemetrys_names_and_no_arguments_unless_asked() {
     });
     assert_eq!(span_of(&[], "tools/call", params.clone()), expected);
     expected["gen_ai.tool.call.arguments"] = r#"{"text":"private"}"#.into();
-    assert_eq!(
-        span_of(&[("TRACE_ARGUMENTS", 1)], "tools/call", params),
-        expected
-    );
+    assert_eq!(span_of(&[("TRACE_ARGUMENTS", 1)], "tools/call", params), expected);
 }
 
 #[test]
 fn a_span_names_its_prompt_or_resource() {
     let span = span_of(&[], "prompts/get", json!({"name": "greet"}));
-    assert_eq!(
-        [&span["otel.name"], &span["gen_ai.prompt.name"]],
-        ["prompts/get greet", "greet"]
-    );
-    for method in [
-        "resources/read",
-        "resources/subscribe",
-        "resources/unsubscribe",
-    ] {
+    assert_eq!([&span["otel.name"], &span["gen_ai.prompt.name"]], ["prompts/get greet", "greet"]);
+    for method in ["resources/read", "resources/subscribe", "resources/unsubscribe"] {
         let span = span_of(&[], method, json!({"uri": "a://b"}));
-        assert_eq!(
-            [&span["otel.name"], &span["mcp.resource.uri"]],
-            [method, "a://b"]
-        );
+        assert_eq!([&span["otel.name"], &span["mcp.resource.uri"]], [method, "a://b"]);
     }
 }
 
@@ -122,19 +95,9 @@ fn a_span_names_its_prompt_or_resource() {
 fn a_span_tells_the_servers_errors_from_the_clients_mistakes() {
     let ending = |settings, tool| {
         let span = span_of(settings, "tools/call", json!({"name": tool}));
-        json!([
-            span["rpc.response.status_code"],
-            span["error.type"],
-            span["otel.status_code"]
-        ])
+        json!([span["rpc.response.status_code"], span["error.type"], span["otel.status_code"]])
     };
-    assert_eq!(
-        ending(&[], "wait_briefly"),
-        json!([null, "tool_error", "ERROR"])
-    );
+    assert_eq!(ending(&[], "wait_briefly"), json!([null, "tool_error", "ERROR"]));
     assert_eq!(ending(&[], "unknown"), json!(["-32602", null, null]));
-    assert_eq!(
-        ending(&[("CALLS", 0)], "release"),
-        json!(["503", "503", "ERROR"])
-    );
+    assert_eq!(ending(&[("CALLS", 0)], "release"), json!(["503", "503", "ERROR"]));
 }

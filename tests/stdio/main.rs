@@ -35,11 +35,7 @@ fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
 }
 
 fn call(id: impl Into<Value>, name: &str, arguments: Value) -> Value {
-    request(
-        id,
-        "tools/call",
-        json!({"name": name, "arguments": arguments}),
-    )
+    request(id, "tools/call", json!({"name": name, "arguments": arguments}))
 }
 
 fn cancel(id: impl Into<Value>) -> Value {
@@ -55,16 +51,11 @@ fn stateless() -> Value {
 }
 
 fn lines(messages: impl IntoIterator<Item = Value>) -> String {
-    messages
-        .into_iter()
-        .map(|message| format!("{message}\n"))
-        .collect()
+    messages.into_iter().map(|message| format!("{message}\n")).collect()
 }
 
 fn text(result: &Value) -> &str {
-    result["content"][0]["text"]
-        .as_str()
-        .unwrap_or_else(|| panic!("no text in {result}"))
+    result["content"][0]["text"].as_str().unwrap_or_else(|| panic!("no text in {result}"))
 }
 
 /// The server answers, and had nothing else to say before.
@@ -80,13 +71,7 @@ fn assert_error(response: &Value, id: impl Into<Value>, code: i32, words: &str) 
         (&id.into(), &code.into()),
         "{response}"
     );
-    assert!(
-        response["error"]["message"]
-            .as_str()
-            .unwrap()
-            .contains(words),
-        "{response}"
-    );
+    assert!(response["error"]["message"].as_str().unwrap().contains(words), "{response}");
 }
 
 /// Waits until the fixture has counted `what` this often.
@@ -118,9 +103,6 @@ fn release(server: &mut Process, held: u64) {
 #[cfg(target_os = "linux")]
 fn peak_mebibytes(process: u32) -> u64 {
     let status = std::fs::read_to_string(format!("/proc/{process}/status")).unwrap();
-    let peak = status
-        .lines()
-        .find_map(|line| line.strip_prefix("VmHWM:"))
-        .unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
     peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() >> 10
 }

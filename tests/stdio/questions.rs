@@ -9,10 +9,7 @@ fn a_question_that_gets_no_reply_is_withdrawn_and_fails_its_call() {
     let id = server.receive()["id"].take();
     assert_eq!(server.receive(), cancel(id));
     let result = &server.receive()["result"];
-    assert!(
-        result["isError"] == true && text(result).contains("20ms"),
-        "{result}"
-    );
+    assert!(result["isError"] == true && text(result).contains("20ms"), "{result}");
 }
 
 #[test]
@@ -25,31 +22,15 @@ fn sealed_state_is_bound_to_what_the_arguments_mean() {
         server.receive()
     };
     for (first, second, is_same) in [
-        (
-            r#"{"a":{"x":1,"y":"é"},"b":2}"#,
-            r#"{"b": 2, "a": {"y": "\u00e9", "x": 1}}"#,
-            true,
-        ),
+        (r#"{"a":{"x":1,"y":"é"},"b":2}"#, r#"{"b": 2, "a": {"y": "\u00e9", "x": 1}}"#, true),
         ("null", "{}", true),
         (r#"{"a":[1,2]}"#, r#"{"a":[2,1]}"#, false),
-        (
-            r#"{"a":[100000000000000000001]}"#,
-            r#"{"a": [100000000000000000001]}"#,
-            true,
-        ),
-        (
-            r#"{"a":[100000000000000000001]}"#,
-            r#"{"a":[100000000000000000002]}"#,
-            false,
-        ),
+        (r#"{"a":[100000000000000000001]}"#, r#"{"a": [100000000000000000001]}"#, true),
+        (r#"{"a":[100000000000000000001]}"#, r#"{"a":[100000000000000000002]}"#, false),
     ] {
         let state = round(first, &Value::Null)["result"]["requestState"].take();
         assert!(state.is_string());
-        assert_eq!(
-            round(second, &state)["error"].is_null(),
-            is_same,
-            "{first} and {second}"
-        );
+        assert_eq!(round(second, &state)["error"].is_null(), is_same, "{first} and {second}");
     }
 }
 
@@ -68,11 +49,7 @@ fn cancelling_a_call_withdraws_its_question() {
 fn an_error_or_nonsense_in_reply_to_a_question_is_no_yes() {
     let mut server = start(&[]);
     for (key, reply, words) in [
-        (
-            "error",
-            json!({"code": -32601, "message": "not here"}),
-            "not here",
-        ),
+        ("error", json!({"code": -32601, "message": "not here"}), "not here"),
         ("error", json!(7), "did not answer"),
         ("result", json!({"action": "yes"}), "not valid"),
         ("result", json!("accept"), "not valid"),
@@ -82,9 +59,6 @@ fn an_error_or_nonsense_in_reply_to_a_question_is_no_yes() {
         let id = server.receive()["id"].take();
         server.send(json!({"jsonrpc": "2.0", "id": id, key: reply}));
         let result = &server.receive()["result"];
-        assert!(
-            result["isError"] == true && text(result).contains(words),
-            "{result}"
-        );
+        assert!(result["isError"] == true && text(result).contains(words), "{result}");
     }
 }

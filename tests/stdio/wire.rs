@@ -6,10 +6,7 @@ const PING: &str = r#"{"jsonrpc":"2.0","id":1,"method":"ping"}"#;
 
 fn speaking(revision: &str, settings: &[(&str, usize)]) -> Process {
     let mut server = Process::spawn(&mut command(settings));
-    assert_eq!(
-        server.initialize(revision, json!({}))["protocolVersion"],
-        revision
-    );
+    assert_eq!(server.initialize(revision, json!({}))["protocolVersion"], revision);
     server
 }
 
@@ -39,17 +36,10 @@ fn a_panic_fails_its_call_and_its_text_stays_in_the_log() {
         assert_eq!(result["isError"], true);
         assert!(!text(&result).contains("secret"));
         assert_alive(&mut server);
-        let reference = text(&result)
-            .rsplit(' ')
-            .next()
-            .unwrap()
-            .trim_end_matches('.');
+        let reference = text(&result).rsplit(' ').next().unwrap().trim_end_matches('.');
         let (status, _, stderr) = server.finish();
         assert!(status.success());
-        let line = stderr
-            .lines()
-            .find(|line| line.contains(reference))
-            .unwrap();
+        let line = stderr.lines().find(|line| line.contains(reference)).unwrap();
         assert!(line.contains("the secret is 1234"), "{line}");
     }
 }
@@ -59,14 +49,7 @@ fn what_is_not_json_is_a_parse_error() {
     let mut server = start(&[]);
     let two = format!("{PING}{PING}");
     let bad_utf8 = b"{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"\xff\"}";
-    for line in [
-        &b"hello"[..],
-        b"{",
-        b"\0",
-        b"Content-Length: 40",
-        bad_utf8,
-        two.as_bytes(),
-    ] {
+    for line in [&b"hello"[..], b"{", b"\0", b"Content-Length: 40", bad_utf8, two.as_bytes()] {
         server.write([line, b"\n"].concat());
         assert_error(&server.receive(), (), -32700, "not JSON");
         assert_alive(&mut server);
@@ -83,10 +66,7 @@ fn json_that_is_no_request_is_an_invalid_request() {
         (json!([]), json!(null)),
         (json!(["2.0", 1, "ping"]), json!(null)),
         (json!({"jsonrpc": "2.0", "id": 3}), json!(3)),
-        (
-            json!({"jsonrpc": "1.0", "id": 4, "method": "ping"}),
-            json!(4),
-        ),
+        (json!({"jsonrpc": "1.0", "id": 4, "method": "ping"}), json!(4)),
         (json!({"jsonrpc": "2.0", "id": 5, "method": 5}), json!(5)),
         (request((), "ping", json!({})), json!(null)),
         (request(json!({}), "ping", json!({})), json!(null)),
@@ -141,16 +121,9 @@ fn a_batch_is_served_with_its_notifications() {
 #[test]
 fn the_results_of_a_batch_are_bounded() {
     let mut server = speaking("2025-03-26", &[("MESSAGE_BYTES", 10_000)]);
-    server.send(
-        (0..10)
-            .map(|id| call(id, "fill", json!({"bytes": 6_000})))
-            .collect(),
-    );
+    server.send((0..10).map(|id| call(id, "fill", json!({"bytes": 6_000}))).collect());
     let answers = by_id(server.receive().as_array().unwrap().clone());
-    let refused: Vec<_> = answers
-        .iter()
-        .filter(|(_, answer)| answer["result"].is_null())
-        .collect();
+    let refused: Vec<_> = answers.iter().filter(|(_, answer)| answer["result"].is_null()).collect();
     assert_eq!((answers.len(), refused.len()), (10, 8));
     assert_error(refused[0].1, *refused[0].0, 503, "10000 bytes");
 }
@@ -168,24 +141,16 @@ fn a_batch_on_another_revision_gets_one_error() {
 #[test]
 fn lines_may_be_as_editors_save_them() {
     let mut server = Process::spawn(&mut command(&[]));
-    server.write(format!(
-        "\u{feff}{PING}\r\n\r\n\n \t\n\u{feff}\r\n  {PING} \n{PING}"
-    ));
+    server.write(format!("\u{feff}{PING}\r\n\r\n\n \t\n\u{feff}\r\n  {PING} \n{PING}"));
     let (status, answers, _) = server.finish();
     assert!(status.success());
-    assert_eq!(
-        answers,
-        vec![json!({"jsonrpc": "2.0", "id": 1, "result": {}}); 3]
-    );
+    assert_eq!(answers, vec![json!({"jsonrpc": "2.0", "id": 1, "result": {}}); 3]);
 }
 
 #[test]
 fn the_handshake_may_come_in_any_order() {
     let mut server = Process::spawn(&mut command(&[]));
-    assert_eq!(
-        text(&server.call("echo", json!({"text": "early"}))),
-        "early"
-    );
+    assert_eq!(text(&server.call("echo", json!({"text": "early"}))), "early");
     let discovered = server.request("server/discover", json!({"_meta": stateless()}));
     assert_eq!(discovered["result"]["supportedVersions"][0], "2026-07-28");
     for (asked, agreed) in [
@@ -194,10 +159,8 @@ fn the_handshake_may_come_in_any_order() {
         ("2099-01-01", "2025-11-25"),
         ("2026-07-28", "2025-11-25"),
     ] {
-        let greeting = server.request(
-            "initialize",
-            json!({"protocolVersion": asked, "capabilities": {}}),
-        );
+        let greeting =
+            server.request("initialize", json!({"protocolVersion": asked, "capabilities": {}}));
         assert_eq!(greeting["result"]["protocolVersion"], agreed);
         assert_eq!(text(&server.call("echo", json!({"text": asked}))), asked);
     }
@@ -211,27 +174,13 @@ fn lists_are_empty_when_there_is_nothing_and_have_cache_hints_where_due() {
         ("resources/templates/list", "resourceTemplates"),
         ("prompts/list", "prompts"),
     ] {
-        assert_eq!(
-            server.request(method, json!({}))["result"],
-            json!({key: []})
-        );
+        assert_eq!(server.request(method, json!({}))["result"], json!({key: []}));
     }
-    for method in [
-        "tools/list",
-        "resources/list",
-        "resources/templates/list",
-        "prompts/list",
-    ] {
+    for method in ["tools/list", "resources/list", "resources/templates/list", "prompts/list"] {
         let list = &server.request(method, json!({"_meta": stateless()}))["result"];
-        assert_eq!(
-            (&list["ttlMs"], &list["cacheScope"]),
-            (&json!(0), &json!("private"))
-        );
+        assert_eq!((&list["ttlMs"], &list["cacheScope"]), (&json!(0), &json!("private")));
         for cursor in [json!("2"), json!(""), json!(2)] {
-            assert_eq!(
-                server.request(method, json!({"cursor": cursor}))["error"]["code"],
-                -32602
-            );
+            assert_eq!(server.request(method, json!({"cursor": cursor}))["error"]["code"], -32602);
         }
     }
 }
@@ -265,10 +214,7 @@ fn ids_are_echoed_exactly() {
 fn a_cancelled_call_stops_and_is_never_answered() {
     for (tool, sign) in [("wait", "dropped"), ("toil", "stopped")] {
         let mut server = start(&[]);
-        server.write(lines([
-            call(1, tool, json!({})),
-            call("1", tool, json!({})),
-        ]));
+        server.write(lines([call(1, tool, json!({})), call("1", tool, json!({}))]));
         reach(&mut server, "held", 2);
         server.send(cancel(1));
         reach(&mut server, sign, 1);

@@ -12,9 +12,7 @@ use std::path::PathBuf;
 pub fn example(name: &str) -> PathBuf {
     let test = std::env::current_exe().unwrap();
     let examples = test.parent().unwrap().with_file_name("examples");
-    let path = examples
-        .join(name)
-        .with_extension(std::env::consts::EXE_EXTENSION);
+    let path = examples.join(name).with_extension(std::env::consts::EXE_EXTENSION);
     assert!(path.exists(), "run `cargo build --example {name}` first");
     path
 }

@@ -41,13 +41,7 @@ impl Process {
             stderr.read_to_end(&mut bytes).unwrap();
             String::from_utf8_lossy(&bytes).into_owned()
         });
-        Self {
-            stdin: child.stdin.take(),
-            child,
-            lines,
-            stderr: Some(stderr),
-            next_id: 1_000_000,
-        }
+        Self { stdin: child.stdin.take(), child, lines, stderr: Some(stderr), next_id: 1_000_000 }
     }
 
     /// The process id.
@@ -57,11 +51,7 @@ impl Process {
 
     /// Writes bytes as they are.
     pub fn write(&mut self, bytes: impl AsRef<[u8]>) {
-        self.stdin
-            .as_mut()
-            .unwrap()
-            .write_all(bytes.as_ref())
-            .unwrap();
+        self.stdin.as_mut().unwrap().write_all(bytes.as_ref()).unwrap();
     }
 
     /// Writes one message.
@@ -71,9 +61,7 @@ impl Process {
 
     /// The next line of stdout.
     pub fn receive_line(&mut self) -> String {
-        self.lines
-            .recv_timeout(PATIENCE)
-            .expect("the server sends another line")
+        self.lines.recv_timeout(PATIENCE).expect("the server sends another line")
     }
 
     /// The next message.
@@ -122,16 +110,8 @@ impl Process {
             assert!(started.elapsed() < PATIENCE, "the server did not exit");
             thread::sleep(Duration::from_millis(5));
         }
-        let messages = self
-            .lines
-            .iter()
-            .map(|line| serde_json::from_str(&line).unwrap())
-            .collect();
-        (
-            self.child.wait().unwrap(),
-            messages,
-            self.stderr.take().unwrap().join().unwrap(),
-        )
+        let messages = self.lines.iter().map(|line| serde_json::from_str(&line).unwrap()).collect();
+        (self.child.wait().unwrap(), messages, self.stderr.take().unwrap().join().unwrap())
     }
 
     /// Closes stdin, and [waits](Self::wait).

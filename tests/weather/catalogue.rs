@@ -8,9 +8,7 @@ fn the_tool_and_the_resource_list_the_same_cities() {
     let mut weather = Weather::start();
     assert_eq!(weather.text("list_cities", json!({})), CITIES);
     let uri = "weather://supported-cities";
-    let read = weather
-        .server
-        .request("resources/read", json!({"uri": uri}));
+    let read = weather.server.request("resources/read", json!({"uri": uri}));
     let expected = json!([{"uri": uri, "mimeType": "text/plain", "text": CITIES}]);
     assert_eq!(read["result"]["contents"], expected);
 }
@@ -29,10 +27,7 @@ fn the_prompt_asks_for_a_report_and_completes_its_city() {
         "argument": {"name": "city", "value": "s"},
     });
     let completion = &server.request("completion/complete", complete)["result"]["completion"];
-    assert_eq!(
-        completion["values"],
-        json!(["Sydney", "Singapore", "Seoul"])
-    );
+    assert_eq!(completion["values"], json!(["Sydney", "Singapore", "Seoul"]));
 }
 
 #[test]

@@ -42,22 +42,12 @@ fn imperial_units_are_asked_for_and_shown() {
 #[test]
 fn a_region_picks_among_namesakes() {
     let mut weather = Weather::start();
-    for city in [
-        "Perth, Scotland",
-        "Perth,gb",
-        "Perth, united kingdom, Europe",
-    ] {
-        assert_has(
-            &weather.text("get_weather", json!({"city": city})),
-            "Perth, Scotland",
-        );
+    for city in ["Perth, Scotland", "Perth,gb", "Perth, united kingdom, Europe"] {
+        assert_has(&weather.text("get_weather", json!({"city": city})), "Perth, Scotland");
         assert_eq!(weather.mock.requests()[0].query["name"], city);
 
         weather.mock.once(PLACES, no_match());
-        assert_has(
-            &weather.text("get_weather", json!({"city": city})),
-            "Perth, Scotland",
-        );
+        assert_has(&weather.text("get_weather", json!({"city": city})), "Perth, Scotland");
         assert_eq!(weather.mock.requests()[1].query["name"], "Perth");
     }
 }
@@ -66,17 +56,11 @@ fn a_region_picks_among_namesakes() {
 fn no_match_is_an_error_with_advice() {
     let mut weather = Weather::start();
     weather.mock.once(PLACES, no_match());
-    assert_has(
-        &weather.error("get_weather", json!({"city": "Pxrth"})),
-        "Check the spelling",
-    );
+    assert_has(&weather.error("get_weather", json!({"city": "Pxrth"})), "Check the spelling");
 
     weather.mock.once(PLACES, no_match());
     let error = weather.error("get_weather", json!({"city": "Perth, Peru"}));
-    assert_has(
-        &error,
-        "Try one of: Perth, Western Australia, Australia; Perth, Scotland",
-    );
+    assert_has(&error, "Try one of: Perth, Western Australia, Australia; Perth, Scotland");
 }
 
 #[test]

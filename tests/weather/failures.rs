@@ -28,10 +28,7 @@ fn every_failure_of_every_request_names_its_cause() {
         (status(503, r#"{"detail": "Grid expired"}"#), "Grid expired"),
         (Reply::HangUp, "could not be reached"),
         (Reply::ok(""), "unexpected shape"),
-        (
-            Reply::ok("<html>Sign in to the wifi</html>"),
-            "unexpected shape",
-        ),
+        (Reply::ok("<html>Sign in to the wifi</html>"), "unexpected shape"),
         (Reply::ok("[[]]"), "unexpected shape"),
         (Reply::ok(r#"{"features": ["#), "unexpected shape"),
     ] {
@@ -63,20 +60,14 @@ fn json_of_the_wrong_shape_is_never_an_all_clear() {
 fn a_silent_service_times_out() {
     let mut weather = Weather::start();
     weather.mock.once(ALERTS, Reply::Silence);
-    assert_has(
-        &weather.error("get_alerts", json!({"state": "CA"})),
-        "timed out",
-    );
+    assert_has(&weather.error("get_alerts", json!({"state": "CA"})), "timed out");
 }
 
 #[test]
 fn an_oversized_answer_is_refused() {
     let mut weather = Weather::start();
     weather.mock.once(ALERTS, Reply::ok(" ".repeat(17 << 20)));
-    assert_has(
-        &weather.error("get_alerts", json!({"state": "CA"})),
-        "over 16 MiB",
-    );
+    assert_has(&weather.error("get_alerts", json!({"state": "CA"})), "over 16 MiB");
 }
 
 #[test]
@@ -96,13 +87,7 @@ fn the_key_goes_to_open_meteo_and_shows_nowhere() {
             shown += &weather.error("get_weather", json!({"city": "Perth"}));
         }
     }
-    assert!(
-        weather
-            .mock
-            .requests()
-            .iter()
-            .all(|request| request.query["apikey"] == KEY)
-    );
+    assert!(weather.mock.requests().iter().all(|request| request.query["apikey"] == KEY));
     weather.text("get_alerts", json!({"state": "CA"}));
     assert!(!weather.mock.requests()[0].query.contains_key("apikey"));
 
@@ -127,9 +112,6 @@ fn a_bad_base_url_stops_the_start() {
         command.env("OPEN_METEO_BASE_URL", url).stdin(Stdio::null());
         let output = command.output().unwrap();
         assert!(!output.status.success());
-        assert_has(
-            &String::from_utf8_lossy(&output.stderr),
-            "OPEN_METEO_BASE_URL must be",
-        );
+        assert_has(&String::from_utf8_lossy(&output.stderr), "OPEN_METEO_BASE_URL must be");
     }
 }

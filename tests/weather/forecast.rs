@@ -32,10 +32,7 @@ fn coordinates_are_sent_as_the_service_wants_them() {
         (0.0001, 100.0, "/points/0.0001,100"),
         (-90.0, 180.0, "/points/-90,180"),
     ] {
-        weather.error(
-            "get_forecast",
-            json!({"latitude": latitude, "longitude": longitude}),
-        );
+        weather.error("get_forecast", json!({"latitude": latitude, "longitude": longitude}));
         assert_eq!(weather.mock.requests()[0].path, path);
     }
 }
@@ -59,10 +56,7 @@ fn a_place_that_is_not_covered_points_to_get_weather() {
         (FORECAST, problem("Marine Forecast Not Supported")),
     ] {
         weather.mock.once(path, reply);
-        assert_has(
-            &weather.error("get_forecast", sacramento()),
-            "use get_weather",
-        );
+        assert_has(&weather.error("get_forecast", sacramento()), "use get_weather");
     }
 }
 
@@ -75,9 +69,7 @@ fn redirects_are_followed_on_the_same_host_only() {
     }
 
     let other = Mock::start();
-    weather
-        .mock
-        .once(POINTS, Reply::Redirect(format!("{}{POINTS}", other.url)));
+    weather.mock.once(POINTS, Reply::Redirect(format!("{}{POINTS}", other.url)));
     assert_has(&weather.error("get_forecast", sacramento()), "301");
     assert!(other.requests().is_empty());
 

@@ -83,18 +83,13 @@ impl Mock {
             Reply::Silence => return lines.for_each(drop),
         };
         // The server hangs up on a body that is too long.
-        let _ = write!(
-            stream,
-            "HTTP/1.1 {status} \r\n{header}connection: close\r\n\r\n{body}"
-        );
+        let _ = write!(stream, "HTTP/1.1 {status} \r\n{header}connection: close\r\n\r\n{body}");
     }
 
     fn parse(&self, head: &[String]) -> Request {
         let target = head[0].split(' ').nth(1).unwrap();
         let url = Url::parse(&format!("{}{target}", self.url)).unwrap();
-        let user_agent = head
-            .iter()
-            .find_map(|line| line.strip_prefix("user-agent: "));
+        let user_agent = head.iter().find_map(|line| line.strip_prefix("user-agent: "));
         Request {
             path: url.path().into(),
             query: url.query_pairs().into_owned().collect(),

@@ -15,14 +15,8 @@ const ROW: usize = 24;
 
 pub fn draw(bars: &[Bar]) -> String {
     // The axis runs over whole powers of two, and always holds 1x.
-    let powers = || {
-        bars.iter()
-            .flat_map(|bar| [bar.ratio.log2(), bar.target.log2()])
-    };
-    let (low, high) = (
-        powers().fold(0.0, f64::min).floor(),
-        powers().fold(1.0, f64::max).ceil(),
-    );
+    let powers = || bars.iter().flat_map(|bar| [bar.ratio.log2(), bar.target.log2()]);
+    let (low, high) = (powers().fold(0.0, f64::min).floor(), powers().fold(1.0, f64::max).ceil());
     let x = |ratio: f64| (LEFT + WIDTH * (ratio.log2() - low) / (high - low)).round();
     let bottom = TOP + ROW * bars.len();
     let (height, axis) = (bottom + 32, bottom + 18);
@@ -45,11 +39,7 @@ pub fn draw(bars: &[Bar]) -> String {
         let y = TOP + ROW * index + ROW / 2;
         let (title, ratio) = (bar.title, number(bar.ratio));
         let (one, end, target) = (x(1.0), x(bar.ratio), x(bar.target));
-        let colour = if bar.ratio >= bar.target {
-            "#4c8fd1"
-        } else {
-            "#e8912d"
-        };
+        let colour = if bar.ratio >= bar.target { "#4c8fd1" } else { "#e8912d" };
         svg += &format!(
             r##"<text x="{LEFT}" y="{y}" dx="-10" dy="4" text-anchor="end">{title}</text>
 <path d="M{one} {y}H{end}" stroke="{colour}" stroke-width="14"/><path d="M{target} {y}m0 -9v18" stroke="#000" stroke-width="2"/>

@@ -11,10 +11,7 @@ fn measure(package: &str) -> Result<[f64; 2]> {
     let release = cargo::release(package)?;
     let scratch = tempfile::tempdir()?;
     let stripped = scratch.path().join("stripped");
-    let strip = Command::new("strip")
-        .arg("-o")
-        .args([&stripped, &release])
-        .status()?;
+    let strip = Command::new("strip").arg("-o").args([&stripped, &release]).status()?;
     ensure!(strip.success(), "strip failed");
 
     let mut debug = cargo::command(package);
@@ -28,31 +25,14 @@ fn measure(package: &str) -> Result<[f64; 2]> {
 
 pub fn print() -> Result<()> {
     let (ours, rmcp) = (measure("one-tool/ours")?, measure("one-tool/rmcp")?);
-    let mut table = Table::new(&[
-        "One-tool server",
-        "mcp-runtime",
-        "rmcp",
-        "Ours over rmcp",
-        "Target",
-        "Met",
-    ]);
+    let mut table =
+        Table::new(&["One-tool server", "mcp-runtime", "rmcp", "Ours over rmcp", "Target", "Met"]);
     let mut row = |index: usize, title: &str, target: &str, show: fn(f64) -> String| {
         let (ours, rmcp) = (ours[index], rmcp[index]);
         let (ratio, met) = (number(rmcp / ours) + "x", verdict(ours <= rmcp));
-        table.row(&[
-            title.into(),
-            show(ours),
-            show(rmcp),
-            ratio,
-            target.into(),
-            met.into(),
-        ]);
+        table.row(&[title.into(), show(ours), show(rmcp), ratio, target.into(), met.into()]);
     };
-    row(0, "clean debug build", "no slower", |seconds| {
-        time(seconds) + " CPU"
-    });
-    row(1, "stripped release binary", "no larger", |bytes| {
-        number(bytes / 1e6) + " MB"
-    });
+    row(0, "clean debug build", "no slower", |seconds| time(seconds) + " CPU");
+    row(1, "stripped release binary", "no larger", |bytes| number(bytes / 1e6) + " MB");
     Ok(())
 }

@@ -57,21 +57,13 @@ fn compare(workloads: &[Workload], options: &Options) -> Result<()> {
         let ratio = |index| Some(peer? / cost(index)?);
         let (ours, floor) = (ratio(0), ratio(3));
 
-        let mut cells = vec![
-            Some(format!("`{}`", workload.name)),
-            Some(workload.title.into()),
-        ];
-        cells.extend(
-            samples
-                .iter()
-                .map(|sample| sample.map(|sample| workload.metric.show(sample))),
-        );
+        let mut cells = vec![Some(format!("`{}`", workload.name)), Some(workload.title.into())];
+        cells
+            .extend(samples.iter().map(|sample| sample.map(|sample| workload.metric.show(sample))));
         cells.extend([floor, ours].map(|ratio| ratio.map(|ratio| number(ratio) + "x")));
         cells.push(Some(format!("{}x", workload.target)));
         cells.push(ours.map(|ratio| verdict(ratio >= workload.target).into()));
-        table.row(&Vec::from_iter(
-            cells.into_iter().map(Option::unwrap_or_default),
-        ));
+        table.row(&Vec::from_iter(cells.into_iter().map(Option::unwrap_or_default)));
         bars.extend(ours.map(|ratio| Bar {
             title: workload.title,
             ratio,
@@ -96,10 +88,7 @@ fn build(options: &Options) -> Result<Vec<Option<Program>>> {
         Ok(Some(program))
     };
     let programs: Vec<_> = SERVERS.into_iter().map(build).collect::<Result<_>>()?;
-    ensure!(
-        programs.iter().any(Option::is_some),
-        "no server has such a name"
-    );
+    ensure!(programs.iter().any(Option::is_some), "no server has such a name");
     Ok(programs)
 }
 
@@ -115,10 +104,7 @@ fn measure(
             let Some(program) = &programs[index] else {
                 continue;
             };
-            let sample = (workload.measure)(&Run {
-                program,
-                time: options.sample_time(),
-            });
+            let sample = (workload.measure)(&Run { program, time: options.sample_time() });
             samples[index].push(
                 sample.with_context(|| format!("{} on {}", workload.name, SERVERS[index].0))?,
             );

@@ -134,13 +134,8 @@ impl Run<'_> {
         let (sample, mut arrivals) =
             system::on_one_core(|| self.arrivals(Pipes, revision, 1, add()))?;
         arrivals.insert(0, Duration::ZERO);
-        let trips = arrivals
-            .windows(2)
-            .map(|pair| (pair[1] - pair[0]).as_secs_f64());
-        Ok(Sample {
-            wall: median(trips),
-            ..sample
-        })
+        let trips = arrivals.windows(2).map(|pair| (pair[1] - pair[0]).as_secs_f64());
+        Ok(Sample { wall: median(trips), ..sample })
     }
 
     fn arrivals(
@@ -159,14 +154,7 @@ impl Run<'_> {
             let arrivals = load.run(self.time)?;
             let each = |total: Duration| total.as_secs_f64() / arrivals.len() as f64;
             let (wall, cpu) = (each(start.elapsed()), each(server.cpu()? - cpu));
-            Ok((
-                Sample {
-                    wall,
-                    cpu,
-                    bytes: 0.0,
-                },
-                arrivals,
-            ))
+            Ok((Sample { wall, cpu, bytes: 0.0 }, arrivals))
         })
     }
 
@@ -177,10 +165,7 @@ impl Run<'_> {
             let arrivals = load.run(Duration::ZERO)?;
             let all_slept_at_once = arrivals.iter().all(|arrival| arrival.as_secs() == 1);
             ensure!(all_slept_at_once, "the calls did not all sleep at once");
-            Ok(Sample {
-                bytes: server.peak_memory()?,
-                ..Sample::default()
-            })
+            Ok(Sample { bytes: server.peak_memory()?, ..Sample::default() })
         })
     }
 
@@ -192,10 +177,7 @@ impl Run<'_> {
                 exchange.run(|method, params| connection.request(method, params))?;
             }
             std::thread::sleep(Duration::from_millis(100));
-            Ok(Sample {
-                bytes: server.memory()?,
-                ..Sample::default()
-            })
+            Ok(Sample { bytes: server.memory()?, ..Sample::default() })
         })
     }
 
@@ -210,10 +192,6 @@ impl Run<'_> {
             })
         };
         let (walls, cpus): (Vec<_>, Vec<_>) = (0..25).map(start_once).collect::<Result<_>>()?;
-        Ok(Sample {
-            wall: median(walls),
-            cpu: median(cpus),
-            bytes: 0.0,
-        })
+        Ok(Sample { wall: median(walls), cpu: median(cpus), bytes: 0.0 })
     }
 }

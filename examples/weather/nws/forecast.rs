@@ -126,9 +126,7 @@ impl From<SentPeriod> for Period {
                 (Some(speed), Some(direction)) => Some(format!("{speed} {direction}")),
                 (speed, direction) => speed.or(direction),
             },
-            precipitation_chance: sent
-                .probability_of_precipitation
-                .and_then(|sent| sent.value),
+            precipitation_chance: sent.probability_of_precipitation.and_then(|sent| sent.value),
             text: filled(sent.detailed_forecast).or(filled(sent.short_forecast)),
         }
     }
@@ -140,11 +138,7 @@ impl Measure<f64> {
             Self::Plain(degrees) => (degrees, plain_unit == Some("C")),
             Self::Quantity(sent) => (sent.value?, sent.unit_code.ends_with("degC")),
         };
-        let degrees = if celsius {
-            degrees * 1.8 + 32.0
-        } else {
-            degrees
-        };
+        let degrees = if celsius { degrees * 1.8 + 32.0 } else { degrees };
         Some(degrees.round() + 0.0)
     }
 }

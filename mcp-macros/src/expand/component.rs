@@ -46,9 +46,8 @@ pub(crate) fn component(function: &Function) -> TokenStream {
 }
 
 fn definition(function: &Function, builder: &TokenStream) -> TokenStream {
-    let parameters: Vec<_> = (0..function.parameters.len())
-        .map(|index| parameter::code(function, index))
-        .collect();
+    let parameters: Vec<_> =
+        (0..function.parameters.len()).map(|index| parameter::code(function, index)).collect();
     let probes = parameters.iter().map(|code| &code.probe);
     let descriptions = parameters.iter().map(|code| &code.describe);
     let (signature, returns) = (local("signature"), returns(function));
@@ -59,11 +58,7 @@ fn definition(function: &Function, builder: &TokenStream) -> TokenStream {
     };
     let (uri, description) = (function.uri.iter(), function.description.iter());
     let runtime = function.options.runtime();
-    let options = function
-        .options
-        .0
-        .iter()
-        .map(|(key, value)| option(key, value, &runtime));
+    let options = function.options.0.iter().map(|(key, value)| option(key, value, &runtime));
     quote! {
         #(#probes)*
         let mut #signature = __p::Signature::new(#returns.shape, ::std::boxed::Box::new(#prepare));
@@ -77,14 +72,8 @@ fn definition(function: &Function, builder: &TokenStream) -> TokenStream {
 /// An expression for what is known of the return type. It stands twice, because a result that
 /// borrows can only be converted inside the call; the compiler reports the two as one error.
 fn returns(function: &Function) -> TokenStream {
-    let at = function
-        .returns
-        .as_ref()
-        .map_or(function.ident.span(), Spanned::span);
-    let ty = function
-        .returns
-        .as_ref()
-        .map_or_else(|| quote_spanned!(at=> ()), types::elided);
+    let at = function.returns.as_ref().map_or(function.ident.span(), Spanned::span);
+    let ty = function.returns.as_ref().map_or_else(|| quote_spanned!(at=> ()), types::elided);
     let kind = Ident::new(["tool", "resource", "prompt"][function.kind as usize], at);
     quote_spanned!(at=> (&&&(&&&&__p::Probe::<#ty>::NEW).peel()).#kind())
 }
@@ -102,10 +91,7 @@ fn prepare(function: &Function, parameters: &[Code], returns: &TokenStream) -> T
     } else {
         quote_spanned!(ident.span()=> __p::Body::Sync(::std::boxed::Box::new(move || #returns.convert(#call))))
     };
-    let questions: Vec<_> = parameters
-        .iter()
-        .filter_map(|code| code.ask.as_ref())
-        .collect();
+    let questions: Vec<_> = parameters.iter().filter_map(|code| code.ask.as_ref()).collect();
     if !questions.is_empty() {
         body = quote! {
             __p::Body::Asking(::std::boxed::Box::pin(async move {

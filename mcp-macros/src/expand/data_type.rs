@@ -9,12 +9,7 @@ use syn::{Attribute, Data, DeriveInput, Field};
 
 pub(crate) fn data_type(tokens: TokenStream, item: TokenStream) -> TokenStream {
     let (mut options, mut errors) = (Options::default(), Errors::default());
-    options.read(
-        tokens,
-        &["input", "output", "crate"],
-        "#[mcp_type]",
-        &mut errors,
-    );
+    options.read(tokens, &["input", "output", "crate"], "#[mcp_type]", &mut errors);
     let input = syn::parse2::<DeriveInput>(item.clone()).ok();
     let Some(mut input) = input.filter(|input| !matches!(input.data, Data::Union(_))) else {
         let error = syn::Error::new(Span::call_site(), "#[mcp_type] goes on a struct or an enum")
@@ -26,10 +21,7 @@ pub(crate) fn data_type(tokens: TokenStream, item: TokenStream) -> TokenStream {
             errors.add(attribute, "#[arg] is for parameters: on a field write `#[schemars(range(min = 1))]`, `#[serde(default)]` and the like");
         }
     }
-    let (is_input, is_output) = (
-        options.key("input").is_some(),
-        options.key("output").is_some(),
-    );
+    let (is_input, is_output) = (options.key("input").is_some(), options.key("output").is_some());
     // What the author derives as well would be implemented twice.
     let lacks = |name| {
         let derives =
@@ -59,11 +51,9 @@ pub(crate) fn data_type(tokens: TokenStream, item: TokenStream) -> TokenStream {
 fn fields(data: &mut Data) -> Vec<&mut Field> {
     match data {
         Data::Struct(data) => data.fields.iter_mut().collect(),
-        Data::Enum(data) => data
-            .variants
-            .iter_mut()
-            .flat_map(|variant| &mut variant.fields)
-            .collect(),
+        Data::Enum(data) => {
+            data.variants.iter_mut().flat_map(|variant| &mut variant.fields).collect()
+        }
         Data::Union(_) => Vec::new(),
     }
 }

@@ -48,11 +48,7 @@ pub(super) fn code(function: &Function, index: usize) -> Code {
         None => argument(function, index),
     };
     let describe = code.describe;
-    Code {
-        pass: quote!(#cfg #pass),
-        describe: quote!(#cfg { #describe }),
-        ..code
-    }
+    Code { pass: quote!(#cfg #pass), describe: quote!(#cfg { #describe }), ..code }
 }
 
 fn question(function: &Function, index: usize, text: &LitStr) -> Code {
@@ -63,10 +59,7 @@ fn question(function: &Function, index: usize, text: &LitStr) -> Code {
     let name = parameter.name().unwrap_or_else(|| "confirm".into());
     let names = template::placeholders(&text.value());
     let known = function.known_to(index).filter_map(|(other, it)| {
-        let ident = it
-            .ident
-            .as_ref()
-            .filter(|it| names.contains(&it.unraw().to_string()))?;
+        let ident = it.ident.as_ref().filter(|it| names.contains(&it.unraw().to_string()))?;
         let (cfg, value) = (&it.conditions, numbered("value", other));
         Some(quote!(#cfg let #ident = (&__p::Shown(&#value)).shown();))
     });
@@ -86,11 +79,8 @@ fn question(function: &Function, index: usize, text: &LitStr) -> Code {
 
 fn argument(function: &Function, index: usize) -> Code {
     let parameter = &function.parameters[index];
-    let (cfg, owned, name) = (
-        &parameter.conditions,
-        &parameter.owned,
-        parameter.name().unwrap_or_default(),
-    );
+    let (cfg, owned, name) =
+        (&parameter.conditions, &parameter.owned, parameter.name().unwrap_or_default());
     let (slot, value) = (numbered("slot", index), numbered("value", index));
     let (signature, input) = (local("signature"), local("input"));
     let found = find_slot(function, parameter);
@@ -104,18 +94,15 @@ fn argument(function: &Function, index: usize) -> Code {
     for (key, value) in &parameter.options.0 {
         describe.extend(match (key.to_string().as_str(), value) {
             ("default", _) => {
-                let (default, value) = (
-                    numbered("default", index),
-                    default_value(value, parameter, key.span()),
-                );
+                let (default, value) =
+                    (numbered("default", index), default_value(value, parameter, key.span()));
                 probe.extend(quote!(#cfg let #default: fn() -> #owned = || #value;));
                 take = quote!(__p::Slot::take_or(#slot.take, #input, #default));
                 quote!(#signature.default((&&__p::Probe::<#owned>::NEW).show(#default));)
             }
-            (_, Value::Bounds(bounds)) => bounds
-                .iter()
-                .map(|(side, bound)| constraint(key, side, bound))
-                .collect(),
+            (_, Value::Bounds(bounds)) => {
+                bounds.iter().map(|(side, bound)| constraint(key, side, bound)).collect()
+            }
             ("header", Value::Bare) => quote!(#signature.#key(#name);),
             ("header" | "pattern", Value::Text(text)) => quote!(#signature.#key(#text);),
             (_, Value::Code(code) | Value::Computed(code)) => quote!(#signature.#key(#code);),
@@ -138,14 +125,7 @@ fn find_slot(function: &Function, parameter: &Parameter) -> TokenStream {
     let Some(name) = parameter.name() else {
         return quote_spanned!(at=> <#owned as __p::Unnamed>::slot());
     };
-    let flavour = Ident::new(
-        if function.is_async {
-            "AsyncFn"
-        } else {
-            "SyncFn"
-        },
-        at,
-    );
+    let flavour = Ident::new(if function.is_async { "AsyncFn" } else { "SyncFn" }, at);
     let is_resource = function.kind == Kind::Resource;
     let is_unlisted = is_resource && !function.has_variable(&name);
     match (is_unlisted, parameter.options.0.is_empty()) {
@@ -170,9 +150,9 @@ fn default_value(value: &Value, parameter: &Parameter, at: Span) -> TokenStream 
     }
     let at = value.span();
     let code = match bare {
-        Expr::Lit(ExprLit {
-            lit: Lit::Str(_), ..
-        }) => quote_spanned!(at=> __p::default_from(#value)),
+        Expr::Lit(ExprLit { lit: Lit::Str(_), .. }) => {
+            quote_spanned!(at=> __p::default_from(#value))
+        }
         Expr::Lit(_) | Expr::Unary(_) => quote!(#value),
         // `&str` and `&[T]` are decoded as what owns them.
         _ if parameter.passing == Passing::Lent => {
@@ -193,11 +173,8 @@ fn constraint(key: &Ident, side: &Ident, bound: &Expr) -> TokenStream {
     let is_integer = |expr: &Expr| matches!(expr, Expr::Lit(ExprLit { lit: Lit::Int(number), .. }) if number.suffix().is_empty());
     let is_untyped =
         is_integer(bound) || matches!(bound, Expr::Unary(negated) if is_integer(&negated.expr));
-    let number = if is_untyped {
-        quote!(::core::convert::identity::<i128>(#bound))
-    } else {
-        quote!(#bound)
-    };
+    let number =
+        if is_untyped { quote!(::core::convert::identity::<i128>(#bound)) } else { quote!(#bound) };
     let signature = local("signature");
     match (key == "range", side.to_string().as_str()) {
         (true, "min") => quote!(#signature.minimum(#number);),

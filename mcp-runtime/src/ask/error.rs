@@ -38,24 +38,15 @@ impl AskError {
     }
 
     pub(super) fn declined() -> Self {
-        Self {
-            kind: Kind::Declined,
-            message: "The user declined.".into(),
-        }
+        Self { kind: Kind::Declined, message: "The user declined.".into() }
     }
 
     pub(super) fn dismissed() -> Self {
-        Self {
-            kind: Kind::Dismissed,
-            message: "The user cancelled the question.".into(),
-        }
+        Self { kind: Kind::Dismissed, message: "The user cancelled the question.".into() }
     }
 
     pub(super) fn unsupported(capability: Capability) -> Self {
-        Self {
-            kind: Kind::Unsupported(capability),
-            message: capability.missing().message,
-        }
+        Self { kind: Kind::Unsupported(capability), message: capability.missing().message }
     }
 
     pub(super) fn malformed(key: &str, why: &str) -> Self {

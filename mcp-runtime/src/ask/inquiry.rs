@@ -65,11 +65,7 @@ impl State {
 
 impl Inquiry {
     pub(crate) fn new(client: Arc<ClientInfo>, patience: Duration) -> Self {
-        Self {
-            client,
-            patience,
-            state: Mutex::default(),
-        }
+        Self { client, patience, state: Mutex::default() }
     }
 
     pub(crate) fn use_courier(&self, courier: Arc<dyn Courier>) {
@@ -114,10 +110,7 @@ impl Inquiry {
     /// How long the call has waited for the client, which does not count towards its time-out.
     pub(crate) fn waited(&self) -> Duration {
         let state = lock(&self.state);
-        state.waited
-            + state
-                .awaited_since
-                .map_or(Duration::ZERO, |since| since.elapsed())
+        state.waited + state.awaited_since.map_or(Duration::ZERO, |since| since.elapsed())
     }
 
     /// Finds an [`AskError`] again in whatever error type it was passed on as.
@@ -151,11 +144,7 @@ impl Inquiry {
         state.claims.push(key.to_owned());
         let uses = state.uses.entry(key.to_owned()).or_default();
         *uses += 1;
-        if *uses == 1 {
-            key.to_owned()
-        } else {
-            format!("{key}#{uses}")
-        }
+        if *uses == 1 { key.to_owned() } else { format!("{key}#{uses}") }
     }
 
     /// Consent counts only for a question that the server has really put.
@@ -172,10 +161,9 @@ impl Inquiry {
         let key = self.claim(key);
         let courier = lock(&self.state).courier.clone();
         match courier {
-            Some(courier) => self
-                .wait_for(courier.deliver(key, request))
-                .await
-                .map_err(|error| self.fail(error)),
+            Some(courier) => {
+                self.wait_for(courier.deliver(key, request)).await.map_err(|error| self.fail(error))
+            }
             None => match self.look_up(key.clone(), request, is_consent) {
                 Some(response) => Ok(response),
                 None => {
@@ -201,10 +189,7 @@ impl Inquiry {
             state.unanswered.insert(key.clone(), request.clone());
             state.wake_round();
         }
-        state
-            .journal
-            .questions
-            .insert(key, (request, response.clone()));
+        state.journal.questions.insert(key, (request, response.clone()));
         response
     }
 
@@ -230,9 +215,7 @@ impl Inquiry {
                 humantime::format_duration(self.patience)
             )))
         };
-        tokio::time::timeout(self.patience, answer)
-            .await
-            .unwrap_or_else(late)
+        tokio::time::timeout(self.patience, answer).await.unwrap_or_else(late)
     }
 
     /// The skipped work's keys stay taken, or a later question would inherit an answer from it.

@@ -36,17 +36,12 @@ impl Replies {
     /// Their replies may have been lost, and waiting on would hang the calls.
     pub(crate) fn fail_all(&self, why: &str) {
         let senders = std::mem::take(&mut lock(&self.0).senders);
-        senders
-            .into_values()
-            .for_each(|sender| _ = sender.send(Err(why.into())));
+        senders.into_values().for_each(|sender| _ = sender.send(Err(why.into())));
     }
 
     /// No reply can come any more.
     pub(crate) fn close(&self) {
-        *lock(&self.0) = Waiting {
-            senders: HashMap::new(),
-            is_closed: true,
-        };
+        *lock(&self.0) = Waiting { senders: HashMap::new(), is_closed: true };
     }
 }
 
@@ -60,14 +55,9 @@ impl Courier for LiveCourier {
         let (context, replies) = (self.context.clone(), self.replies.clone());
         Box::pin(async move {
             let origin = &context.0.origin;
-            let Some(session) = origin
-                .session
-                .clone()
-                .filter(|_| origin.outlet.can_stream())
+            let Some(session) = origin.session.clone().filter(|_| origin.outlet.can_stream())
             else {
-                return Err(AskError::unanswered(
-                    "it does not accept text/event-stream.",
-                ));
+                return Err(AskError::unanswered("it does not accept text/event-stream."));
             };
             // Random, so that replicas never use the same; small enough for JavaScript.
             let id = u64::from_le_bytes(random()) >> 12;
@@ -82,25 +72,19 @@ impl Courier for LiveCourier {
             // A request that is no longer waited for is withdrawn, so that the client closes its dialog.
             let _withdraw = Defer::new(|| {
                 if lock(&replies.0).senders.remove(&(session, id)).is_some() {
-                    origin
-                        .outlet
-                        .send(&notification("notifications/cancelled", |params| {
-                            params.value("requestId", &id)
-                        }));
+                    origin.outlet.send(&notification("notifications/cancelled", |params| {
+                        params.value("requestId", &id)
+                    }));
                 }
             });
             if request["params"]["mode"] == "url" {
                 request["params"]["elicitationId"] = random_id().into();
             }
-            let (method, params) = (
-                request["method"].as_str().unwrap_or_default(),
-                request["params"].to_string(),
-            );
+            let (method, params) =
+                (request["method"].as_str().unwrap_or_default(), request["params"].to_string());
             origin
                 .outlet
-                .send(&protocol::request(id, method, |members| {
-                    members.merge(params.as_bytes())
-                }));
+                .send(&protocol::request(id, method, |members| members.merge(params.as_bytes())));
             reply
                 .await
                 .unwrap_or_else(|_| Err("the connection has closed.".into()))

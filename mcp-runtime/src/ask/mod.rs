@@ -39,10 +39,7 @@ impl<T> Question<T> {
     where
         T: Askable,
     {
-        Self {
-            form: T::form,
-            decode: T::decode,
-        }
+        Self { form: T::form, decode: T::decode }
     }
 
     /// Asks it.
@@ -90,10 +87,7 @@ pub struct Ask<'call> {
 
 impl Ask<'_> {
     pub(crate) fn new(inquiry: Arc<Inquiry>) -> Self {
-        Self {
-            inquiry,
-            call: PhantomData,
-        }
+        Self { inquiry, call: PhantomData }
     }
 
     /// Asks the user to fill in a `T`: a struct of strings, numbers, booleans and choices.
@@ -133,10 +127,7 @@ impl Ask<'_> {
         is_consent: bool,
     ) -> Result<Value, AskError> {
         let request = json!({"method": "elicitation/create", "params": {"message": message, "requestedSchema": schema}});
-        let response = self
-            .inquiry
-            .ask(key, Capability::Forms, request, is_consent)
-            .await?;
+        let response = self.inquiry.ask(key, Capability::Forms, request, is_consent).await?;
         question::accepted(key, response).map_err(|error| self.inquiry.fail(error))
     }
 
@@ -150,40 +141,24 @@ impl Ask<'_> {
     ) -> Result<(), AskError> {
         let params = json!({"mode": "url", "message": message.into(), "url": url.into()});
         let request = json!({"method": "elicitation/create", "params": params});
-        let response = self
-            .inquiry
-            .ask(key, Capability::Urls, request, true)
-            .await?;
-        question::accepted(key, response)
-            .map(drop)
-            .map_err(|error| self.inquiry.fail(error))
+        let response = self.inquiry.ask(key, Capability::Urls, request, true).await?;
+        question::accepted(key, response).map(drop).map_err(|error| self.inquiry.fail(error))
     }
 
     /// Asks the client's language model, and returns its text.
     pub async fn sample(&self, key: &str, sample: impl Into<Sample>) -> Result<String, AskError> {
         let request = json!({"method": "sampling/createMessage", "params": sample.into().params()});
-        let response = self
-            .inquiry
-            .ask(key, Capability::Sampling, request, false)
-            .await?;
-        question::sampled_text(&response).ok_or_else(|| {
-            self.inquiry
-                .fail(AskError::malformed(key, "it holds no text"))
-        })
+        let response = self.inquiry.ask(key, Capability::Sampling, request, false).await?;
+        question::sampled_text(&response)
+            .ok_or_else(|| self.inquiry.fail(AskError::malformed(key, "it holds no text")))
     }
 
     /// Asks which folders the client works in.
     pub async fn roots(&self, key: &str) -> Result<Vec<Root>, AskError> {
         let request = json!({"method": "roots/list", "params": {}});
-        let response = self
-            .inquiry
-            .ask(key, Capability::Roots, request, false)
-            .await?;
+        let response = self.inquiry.ask(key, Capability::Roots, request, false).await?;
         let roots = serde::Deserialize::deserialize(&response["roots"]);
-        roots.map_err(|error| {
-            self.inquiry
-                .fail(AskError::malformed(key, &error.to_string()))
-        })
+        roots.map_err(|error| self.inquiry.fail(AskError::malformed(key, &error.to_string())))
     }
 
     /// Does `work` the first time that the body gets here, and recalls its value when the body

@@ -79,22 +79,14 @@ pub(super) fn accepted(key: &str, mut response: Value) -> Result<Value, AskError
             .unwrap_or(json!({}))),
         Some("decline") => Err(AskError::declined()),
         Some("cancel") => Err(AskError::dismissed()),
-        _ => Err(AskError::malformed(
-            key,
-            "`action` must be accept, decline or cancel",
-        )),
+        _ => Err(AskError::malformed(key, "`action` must be accept, decline or cancel")),
     }
 }
 
 pub(super) fn sampled_text(response: &Value) -> Option<String> {
     let content = &response["content"];
-    let blocks = content
-        .as_array()
-        .map_or(std::slice::from_ref(content), Vec::as_slice);
-    let texts: Vec<_> = blocks
-        .iter()
-        .filter_map(|block| block["text"].as_str())
-        .collect();
+    let blocks = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    let texts: Vec<_> = blocks.iter().filter_map(|block| block["text"].as_str()).collect();
     (!texts.is_empty()).then(|| texts.concat())
 }
 

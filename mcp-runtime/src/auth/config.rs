@@ -44,10 +44,7 @@ impl Auth {
     #[cfg(feature = "jwt")]
     pub fn jwt(issuer: impl Into<String>, resource_url: impl Into<String>) -> Self {
         let (issuer, resource_url) = (issuer.into(), resource_url.into());
-        let method = Method::Jwt {
-            issuer: issuer.clone(),
-            resource_url: resource_url.clone(),
-        };
+        let method = Method::Jwt { issuer: issuer.clone(), resource_url: resource_url.clone() };
         Self::by(method).metadata(issuer, resource_url)
     }
 
@@ -81,12 +78,7 @@ impl Auth {
     }
 
     fn by(method: Method) -> Self {
-        Self {
-            method,
-            urls: None,
-            audience: None,
-            advertised_scopes: None,
-        }
+        Self { method, urls: None, audience: None, advertised_scopes: None }
     }
 
     pub(crate) fn from_env() -> Result<Option<Self>, String> {
@@ -99,11 +91,9 @@ impl Auth {
         ];
         match (token, oauth) {
             (token, [None, None, None, None]) => Ok(token.map(Self::token)),
-            (Some(_), _) => Err(
-                "MCP_AUTH_TOKEN cannot be combined with MCP_AUTH_ISSUER or the \
+            (Some(_), _) => Err("MCP_AUTH_TOKEN cannot be combined with MCP_AUTH_ISSUER or the \
                                  other OAuth variables: set one kind"
-                    .into(),
-            ),
+                .into()),
             #[cfg(feature = "jwt")]
             (None, [Some(issuer), Some(resource_url), audience, scopes]) => Ok(Some(Self {
                 audience,
@@ -112,25 +102,21 @@ impl Auth {
                 ..Self::jwt(issuer, resource_url)
             })),
             #[cfg(not(feature = "jwt"))]
-            (None, [Some(_), Some(_), ..]) => Err(
-                "MCP_AUTH_ISSUER is set, but this server was built without JWT support: \
+            (None, [Some(_), Some(_), ..]) => {
+                Err("MCP_AUTH_ISSUER is set, but this server was built without JWT support: \
                  add \"jwt\" to the features of mcp-runtime in Cargo.toml"
-                    .into(),
-            ),
-            (None, _) => Err(
-                "OAuth needs both MCP_AUTH_ISSUER (who signs the tokens) and \
+                    .into())
+            }
+            (None, _) => Err("OAuth needs both MCP_AUTH_ISSUER (who signs the tokens) and \
                               MCP_AUTH_RESOURCE (this server's public URL)"
-                    .into(),
-            ),
+                .into()),
         }
     }
 
     pub(crate) async fn start(self, scopes_in_use: Vec<String>) -> Result<Gate, String> {
         let is_scope =
             |scope: &str| !scope.is_empty() && scope.chars().all(|c| c != ' ' && is_quotable(c));
-        let mut named = scopes_in_use
-            .iter()
-            .chain(self.advertised_scopes.iter().flatten());
+        let mut named = scopes_in_use.iter().chain(self.advertised_scopes.iter().flatten());
         if let Some(scope) = named.find(|scope| !is_scope(scope)) {
             return Err(format!(
                 "{scope:?} cannot be a scope: use printable ASCII without spaces, quotes or backslashes"
@@ -139,43 +125,26 @@ impl Auth {
         let mut scopes = self.advertised_scopes.unwrap_or(scopes_in_use);
         scopes.sort();
         scopes.dedup();
-        let resource = self
-            .urls
-            .map(|(issuer, url)| Resource::new(&issuer, &url, &scopes))
-            .transpose()?;
+        let resource =
+            self.urls.map(|(issuer, url)| Resource::new(&issuer, &url, &scopes)).transpose()?;
         let verifier: Box<dyn Check> = match (self.method, self.audience) {
             #[cfg(feature = "jwt")]
-            (
-                Method::Jwt {
-                    issuer,
-                    resource_url,
-                },
-                audience,
-            ) => Box::new(super::jwt::Jwt::start(&issuer, &resource_url, audience).await?),
+            (Method::Jwt { issuer, resource_url }, audience) => {
+                Box::new(super::jwt::Jwt::start(&issuer, &resource_url, audience).await?)
+            }
             (_, Some(_)) => return Err("`Auth::audience` applies only to `Auth::jwt`".into()),
             (Method::Token(token), None) => Box::new(StaticToken::new(&token)?),
             (Method::Custom(verifier), None) => verifier,
         };
         // Without an issuer to ask, a list of scopes would only tell strangers what exists.
-        let first_scopes = if resource.is_some() {
-            scopes.join(" ")
-        } else {
-            String::new()
-        };
-        Ok(Gate {
-            verifier,
-            resource,
-            first_scopes,
-        })
+        let first_scopes = if resource.is_some() { scopes.join(" ") } else { String::new() };
+        Ok(Gate { verifier, resource, first_scopes })
     }
 }
 
 impl fmt::Debug for Auth {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter
-            .debug_struct("Auth")
-            .field("urls", &self.urls)
-            .finish_non_exhaustive()
+        formatter.debug_struct("Auth").field("urls", &self.urls).finish_non_exhaustive()
     }
 }
 

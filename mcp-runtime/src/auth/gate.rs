@@ -95,11 +95,7 @@ impl Gate {
     }
 
     fn challenge(&self, error: &str, description: &str, scopes: &str) -> HeaderValue {
-        let metadata_url = self
-            .resource
-            .as_ref()
-            .map(Resource::metadata_url)
-            .unwrap_or_default();
+        let metadata_url = self.resource.as_ref().map(Resource::metadata_url).unwrap_or_default();
         // Proxies refuse a response whose headers are long.
         let description: String = description.chars().take(200).collect();
         let parameters = [

@@ -35,12 +35,7 @@ struct KeySet {
 impl Issuer {
     /// Tries RFC 8414's address, then OpenID Connect's two.
     pub(super) async fn discover(issuer: &str) -> Result<Self, String> {
-        let SecureUrl {
-            origin,
-            path,
-            is_loopback,
-            ..
-        } = SecureUrl::identifier("issuer", issuer)?;
+        let SecureUrl { origin, path, is_loopback, .. } = SecureUrl::identifier("issuer", issuer)?;
         let mut client = reqwest::Client::builder()
             .user_agent(concat!("mcp-runtime/", env!("CARGO_PKG_VERSION")))
             .redirect(reqwest::redirect::Policy::none())
@@ -63,15 +58,11 @@ impl Issuer {
                     if keys.is_loopback && !is_loopback {
                         return Err(format!("the issuer {issuer} puts its keys on loopback"));
                     }
-                    return Ok(Self {
-                        client,
-                        keys_url: found.jwks_uri,
-                    });
+                    return Ok(Self { client, keys_url: found.jwks_uri });
                 }
-                Ok((found, _)) => format!(
-                    "it names the issuer {:?}, which must match exactly",
-                    found.issuer
-                ),
+                Ok((found, _)) => {
+                    format!("it names the issuer {:?}, which must match exactly", found.issuer)
+                }
                 Err(problem) => problem,
             };
             problems += &format!("\n  {address}: {problem}");
@@ -81,21 +72,11 @@ impl Issuer {
 
     /// The keys that can check a signature, and how long the issuer says that they may be kept.
     pub(super) async fn keys(&self) -> Result<(Vec<Key>, Option<Duration>), String> {
-        let (set, max_age) = fetch::<KeySet>(&self.client, &self.keys_url)
-            .await
-            .map_err(|problem| {
-                format!(
-                    "cannot fetch the issuer's keys from {}: {problem}",
-                    self.keys_url
-                )
+        let (set, max_age) =
+            fetch::<KeySet>(&self.client, &self.keys_url).await.map_err(|problem| {
+                format!("cannot fetch the issuer's keys from {}: {problem}", self.keys_url)
             })?;
-        Ok((
-            set.keys
-                .into_iter()
-                .filter_map(Key::for_signatures)
-                .collect(),
-            max_age,
-        ))
+        Ok((set.keys.into_iter().filter_map(Key::for_signatures).collect(), max_age))
     }
 }
 
@@ -112,20 +93,14 @@ impl Key {
         // Anyone could sign with a symmetric key that has been published.
         let is_usable = public.family() != AlgorithmFamily::Hmac
             && matches!(usage, None | Some(PublicKeyUse::Signature))
-            && operations
-                .as_ref()
-                .is_none_or(|all| all.contains(&KeyOperations::Verify));
+            && operations.as_ref().is_none_or(|all| all.contains(&KeyOperations::Verify));
         is_usable.then_some(Self { jwk, public })
     }
 
     pub(super) fn may_have_signed(&self, header: &Header) -> bool {
         (header.kid.is_none() || header.kid == self.jwk.common.key_id)
             && header.alg.family() == self.public.family()
-            && self
-                .jwk
-                .common
-                .key_algorithm
-                .is_none_or(|only| only == header.alg.into())
+            && self.jwk.common.key_algorithm.is_none_or(|only| only == header.alg.into())
     }
 }
 
@@ -135,12 +110,8 @@ async fn fetch<T: DeserializeOwned>(
     url: &str,
 ) -> Result<(T, Option<Duration>), String> {
     let failed = |error: reqwest::Error| with_causes(&error.without_url());
-    let mut response = client
-        .get(url)
-        .header(ACCEPT, "application/json")
-        .send()
-        .await
-        .map_err(failed)?;
+    let mut response =
+        client.get(url).header(ACCEPT, "application/json").send().await.map_err(failed)?;
     if !response.status().is_success() {
         return Err(format!("the answer was {}", response.status()));
     }
@@ -151,9 +122,7 @@ async fn fetch<T: DeserializeOwned>(
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(failed)? {
         if body.len() + chunk.len() > MAX_DOCUMENT_BYTES {
-            return Err(format!(
-                "the answer is over {MAX_DOCUMENT_BYTES} bytes long"
-            ));
+            return Err(format!("the answer is over {MAX_DOCUMENT_BYTES} bytes long"));
         }
         body.extend_from_slice(&chunk);
     }
@@ -165,8 +134,5 @@ async fn fetch<T: DeserializeOwned>(
 
 fn with_causes(error: &(dyn Error + 'static)) -> String {
     let causes = std::iter::successors(Some(error), |&error| error.source());
-    causes
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join(": ")
+    causes.map(ToString::to_string).collect::<Vec<_>>().join(": ")
 }

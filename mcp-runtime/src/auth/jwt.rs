@@ -54,9 +54,7 @@ impl Jwt {
         let source = Issuer::discover(issuer).await?;
         let keys = Keys::fetch(&source).await?;
         if keys.keys.is_empty() {
-            return Err(format!(
-                "the issuer {issuer} publishes no RSA, EC or Ed25519 signing key"
-            ));
+            return Err(format!("the issuer {issuer} publishes no RSA, EC or Ed25519 signing key"));
         }
         let source = Arc::new(KeySource {
             issuer: source,
@@ -86,9 +84,7 @@ impl Jwt {
             .then(|| newer.judge(token, &header, &self.rules))
             .flatten()
             .unwrap_or_else(|| {
-                Err(AuthError::invalid(
-                    "the token is not signed by any of the issuer's keys",
-                ))
+                Err(AuthError::invalid("the token is not signed by any of the issuer's keys"))
             })
     }
 }
@@ -114,9 +110,7 @@ impl KeySource {
         if age > KEYS_USABLE_FOR || (age > keys.fresh_for && self.last_refetch.try_lock().is_ok()) {
             keys = self.refetch().await;
             if keys.fetched.elapsed() > KEYS_USABLE_FOR {
-                return Err(AuthError::unavailable(
-                    "the issuer's keys are too old to trust",
-                ));
+                return Err(AuthError::unavailable("the issuer's keys are too old to trust"));
             }
         }
         Ok(keys)
@@ -162,9 +156,8 @@ impl Keys {
         Ok(Arc::new(Self {
             keys,
             fetched: Instant::now(),
-            fresh_for: max_age.map_or(KEYS_FRESH_FOR, |age| {
-                age.clamp(REFETCH_PAUSE, KEYS_FRESH_FOR)
-            }),
+            fresh_for: max_age
+                .map_or(KEYS_FRESH_FOR, |age| age.clamp(REFETCH_PAUSE, KEYS_FRESH_FOR)),
             verified: Mutex::default(),
         }))
     }
@@ -184,9 +177,7 @@ impl Keys {
             .filter(|key| key.may_have_signed(header))
             .map(|key| jsonwebtoken::decode::<Value>(token, &key.public, &rules))
             .find(|decoded| !matches!(decoded, Err(error) if *error.kind() == ErrorKind::InvalidSignature))?;
-        let caller = decoded
-            .map_err(explain)
-            .and_then(|decoded| caller_of(decoded.claims));
+        let caller = decoded.map_err(explain).and_then(|decoded| caller_of(decoded.claims));
         Some(caller.inspect(|caller| self.remember(token, caller)))
     }
 
@@ -201,11 +192,7 @@ impl Keys {
         if verified.token_bytes > MAX_REMEMBERED_TOKEN_BYTES {
             *verified = Verified::default();
         }
-        if verified
-            .by_token
-            .insert(token.into(), (caller.clone(), expiry))
-            .is_none()
-        {
+        if verified.by_token.insert(token.into(), (caller.clone(), expiry)).is_none() {
             verified.token_bytes += token.len();
         }
     }
@@ -217,16 +204,10 @@ fn caller_of(claims: Value) -> Result<Arc<Caller>, AuthError> {
     // Issuers use either name, and either a list or one string with spaces.
     let scopes = [&claims["scope"], &claims["scp"]]
         .into_iter()
-        .flat_map(|claim| {
-            claim
-                .as_array()
-                .map_or(std::slice::from_ref(claim), Vec::as_slice)
-        })
+        .flat_map(|claim| claim.as_array().map_or(std::slice::from_ref(claim), Vec::as_slice))
         .filter_map(Value::as_str)
         .flat_map(str::split_ascii_whitespace);
-    Ok(Arc::new(
-        Caller::new(subject).with_scopes(scopes).with_claims(claims),
-    ))
+    Ok(Arc::new(Caller::new(subject).with_scopes(scopes).with_claims(claims)))
 }
 
 fn explain(error: Error) -> AuthError {

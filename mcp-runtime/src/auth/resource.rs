@@ -29,10 +29,7 @@ impl SecureUrl {
 
     pub(super) fn parse(role: &str, url: &str) -> Result<Self, String> {
         let is_plain = |byte: u8| byte.is_ascii_graphic() && !b"\"\\".contains(&byte);
-        let uri = url
-            .parse::<Uri>()
-            .ok()
-            .filter(|_| url.bytes().all(is_plain));
+        let uri = url.parse::<Uri>().ok().filter(|_| url.bytes().all(is_plain));
         let Some((uri, scheme, authority)) = uri
             .as_ref()
             .and_then(|uri| Some((uri, uri.scheme_str()?, uri.authority()?)))
@@ -43,19 +40,13 @@ impl SecureUrl {
             ));
         };
         if authority.as_str().contains('@') {
-            return Err(format!(
-                "the {role} URL must not hold a user name or password"
-            ));
+            return Err(format!("the {role} URL must not hold a user name or password"));
         }
         let host = authority.host().trim_matches(['[', ']']);
         let is_loopback = host.eq_ignore_ascii_case("localhost")
-            || host
-                .parse()
-                .is_ok_and(|address: IpAddr| address.is_loopback());
+            || host.parse().is_ok_and(|address: IpAddr| address.is_loopback());
         if scheme != "https" && !(scheme == "http" && is_loopback) {
-            return Err(format!(
-                "the {role} URL must use https, except on loopback: {url}"
-            ));
+            return Err(format!("the {role} URL must use https, except on loopback: {url}"));
         }
         let authority = authority.as_str().to_ascii_lowercase();
         Ok(Self {
@@ -83,10 +74,7 @@ impl Resource {
         if !scopes.is_empty() {
             document["scopes_supported"] = json!(scopes);
         }
-        Ok(Self {
-            url: SecureUrl::identifier("resource", url)?,
-            document: document.to_string(),
-        })
+        Ok(Self { url: SecureUrl::identifier("resource", url)?, document: document.to_string() })
     }
 
     pub(super) fn metadata_url(&self) -> String {

@@ -110,11 +110,9 @@ impl StaticToken {
             return Err("the bearer token (MCP_AUTH_TOKEN or `Auth::token`) is empty".into());
         }
         if !token.bytes().all(|byte| byte.is_ascii_graphic()) {
-            return Err(
-                "the bearer token (MCP_AUTH_TOKEN or `Auth::token`) must be printable \
+            return Err("the bearer token (MCP_AUTH_TOKEN or `Auth::token`) must be printable \
                         ASCII without spaces, and without \"Bearer \" before it"
-                    .into(),
-            );
+                .into());
         }
         Ok(Self {
             token: token.to_owned(),

@@ -21,17 +21,12 @@ pub(super) struct Memory {
 
 impl Memory {
     pub(super) fn new(max_tasks: usize) -> Self {
-        Self {
-            max_tasks,
-            tables: Default::default(),
-            subscriber: Subscriber::default(),
-        }
+        Self { max_tasks, tables: Default::default(), subscriber: Subscriber::default() }
     }
 
     fn unexpired(&self, table: Table) -> MutexGuard<'_, Entries> {
-        let mut entries = self.tables[table as usize]
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner);
+        let mut entries =
+            self.tables[table as usize].lock().unwrap_or_else(PoisonError::into_inner);
         entries.sweep(Instant::now());
         entries
     }
@@ -132,11 +127,7 @@ impl Entries {
         self.bytes += key.len() + value.len();
         self.by_age.insert(self.writes, key.clone());
         self.by_expiry.insert((expiry, key.clone()));
-        let entry = Entry {
-            value: value.into(),
-            write: self.writes,
-            expiry,
-        };
+        let entry = Entry { value: value.into(), write: self.writes, expiry };
         self.by_key.insert(key, entry);
     }
 
@@ -174,40 +165,19 @@ mod tests {
     #[tokio::test]
     async fn a_flood_of_sessions_evicts_the_oldest_session_and_no_task() {
         let memory = Memory::new(1);
-        memory
-            .swap(Table::Tasks, "task", None, "kept", HOUR)
-            .await
-            .unwrap();
+        memory.swap(Table::Tasks, "task", None, "kept", HOUR).await.unwrap();
         for number in 0..=MAX_SESSIONS {
-            memory
-                .swap(Table::Sessions, &number.to_string(), None, "", HOUR)
-                .await
-                .unwrap();
+            memory.swap(Table::Sessions, &number.to_string(), None, "", HOUR).await.unwrap();
         }
         assert_eq!(memory.get(Table::Sessions, "0").await.unwrap(), None);
         assert!(memory.get(Table::Sessions, "1").await.unwrap().is_some());
 
         let half = "x".repeat(MAX_SESSION_BYTES / 2);
         for key in ["older", "newer"] {
-            memory
-                .swap(Table::Sessions, key, None, &half, HOUR)
-                .await
-                .unwrap();
+            memory.swap(Table::Sessions, key, None, &half, HOUR).await.unwrap();
         }
-        assert!(
-            memory
-                .get(Table::Sessions, "older")
-                .await
-                .unwrap()
-                .is_none()
-        );
-        assert!(
-            memory
-                .get(Table::Sessions, "newer")
-                .await
-                .unwrap()
-                .is_some()
-        );
+        assert!(memory.get(Table::Sessions, "older").await.unwrap().is_none());
+        assert!(memory.get(Table::Sessions, "newer").await.unwrap().is_some());
         assert!(memory.get(Table::Tasks, "task").await.unwrap().is_some());
     }
 
@@ -222,10 +192,6 @@ mod tests {
         assert!(swap("another", None, "working").await.is_err());
         assert!(swap("task", Some("working"), &result).await.is_err());
         assert!(!swap("task", Some("stale"), "cancelled").await.unwrap());
-        assert!(
-            swap("task", Some("working"), "failed: no room")
-                .await
-                .unwrap()
-        );
+        assert!(swap("task", Some("working"), "failed: no room").await.unwrap());
     }
 }

@@ -57,9 +57,7 @@ struct Subscriber(OnceLock<Hear>);
 
 impl Subscriber {
     fn set(&self, hear: Hear) -> Result<(), Unavailable> {
-        self.0
-            .set(hear)
-            .map_err(|_| Unavailable("the backplane already has a subscriber".into()))
+        self.0.set(hear).map_err(|_| Unavailable("the backplane already has a subscriber".into()))
     }
 
     fn tell(&self, heard: Heard) {
@@ -105,9 +103,7 @@ pub(crate) async fn connect(
     server_name: &str,
     max_tasks: usize,
 ) -> Result<Arc<dyn Backplane>, String> {
-    Ok(Arc::new(
-        redis::Redis::start(url, server_name, max_tasks).await?,
-    ))
+    Ok(Arc::new(redis::Redis::start(url, server_name, max_tasks).await?))
 }
 
 #[cfg(not(feature = "redis"))]
@@ -116,9 +112,7 @@ pub(crate) async fn connect(
     _server_name: &str,
     _max_tasks: usize,
 ) -> Result<Arc<dyn Backplane>, String> {
-    Err(
-        "a Redis URL is set (MCP_REDIS_URL or `redis_url`), but this server was built without \
+    Err("a Redis URL is set (MCP_REDIS_URL or `redis_url`), but this server was built without \
          Redis support: add \"redis\" to the features of mcp-runtime in Cargo.toml"
-            .into(),
-    )
+        .into())
 }

@@ -81,12 +81,7 @@ impl Redis {
             }
         }
         let keeper = tokio::spawn(line.clone().keep_open());
-        Ok(Self {
-            line,
-            keeper,
-            prefix,
-            max_tasks,
-        })
+        Ok(Self { line, keeper, prefix, max_tasks })
     }
 
     fn index(&self, table: Table) -> String {
@@ -109,17 +104,14 @@ impl Redis {
             )
         };
         let mut link = self.line.link().clone().ok_or_else(unavailable)?;
-        command
-            .query_async(&mut link.commands)
-            .await
-            .map_err(|error| {
-                tracing::warn!("a Redis command failed: {error}");
-                // After a fail-over, the address leads to the new primary but this connection does not.
-                if error.code() == Some("READONLY") {
-                    link.lost.notify_one();
-                }
-                unavailable()
-            })
+        command.query_async(&mut link.commands).await.map_err(|error| {
+            tracing::warn!("a Redis command failed: {error}");
+            // After a fail-over, the address leads to the new primary but this connection does not.
+            if error.code() == Some("READONLY") {
+                link.lost.notify_one();
+            }
+            unavailable()
+        })
     }
 }
 
@@ -150,8 +142,13 @@ impl Backplane for Redis {
         let milliseconds = ttl.min(LONGEST_TTL).as_millis().max(1);
         Box::pin(async move {
             let mut swap = cmd("EVAL");
-            swap.arg((SWAP, 2, self.key(table, key), self.index(table)))
-                .arg((value, milliseconds, limit, when_full, expected));
+            swap.arg((SWAP, 2, self.key(table, key), self.index(table))).arg((
+                value,
+                milliseconds,
+                limit,
+                when_full,
+                expected,
+            ));
             match self.run::<i8>(&swap).await? {
                 -1 => Err(Unavailable::too_many_tasks(self.max_tasks)),
                 stored => Ok(stored == 1),
@@ -160,10 +157,7 @@ impl Backplane for Redis {
     }
 
     fn publish(&self, message: String) -> Pending<'_, ()> {
-        Box::pin(async move {
-            self.run(cmd("PUBLISH").arg((&self.line.channel, message)))
-                .await
-        })
+        Box::pin(async move { self.run(cmd("PUBLISH").arg((&self.line.channel, message))).await })
     }
 
     fn subscribe(&self, hear: Hear) -> Pending<'_, ()> {
@@ -181,10 +175,7 @@ fn client_for(url: &str) -> RedisResult<Client> {
         // rustls panics if a build holds two providers and nobody has chosen. An earlier choice stands.
         let _ = rustls::crypto::aws_lc_rs::default_provider().install_default();
     }
-    let settings = info
-        .redis_settings()
-        .clone()
-        .set_protocol(ProtocolVersion::RESP3);
+    let settings = info.redis_settings().clone().set_protocol(ProtocolVersion::RESP3);
     Client::open(info.set_redis_settings(settings))
 }
 
@@ -242,16 +233,9 @@ impl Line {
             .set_connection_timeout(Some(CONNECT_TIMEOUT))
             .set_response_timeout(Some(RESPONSE_TIMEOUT))
             .set_push_sender(on_push);
-        let connect = || {
-            self.client
-                .get_multiplexed_async_connection_with_config(&config)
-        };
+        let connect = || self.client.get_multiplexed_async_connection_with_config(&config);
         let (commands, messages) = tokio::try_join!(connect(), connect())?;
-        let mut link = Link {
-            commands,
-            messages,
-            lost,
-        };
+        let mut link = Link { commands, messages, lost };
         link.ping().await?;
         link.messages.subscribe(&self.channel).await?;
         Ok(link)

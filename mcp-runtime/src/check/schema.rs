@@ -15,9 +15,7 @@ pub(super) fn input_faults(root: &Value) -> Vec<String> {
         );
     }
     for union in UNIONS.iter().filter(|&union| root.get(union).is_some()) {
-        faults.push(format!(
-            "`{union}` at the root gets the tool skipped; use one flat object"
-        ));
+        faults.push(format!("`{union}` at the root gets the tool skipped; use one flat object"));
     }
     walk(root, "", &mut faults);
     faults
@@ -52,11 +50,8 @@ fn own_faults(schema: &Value) -> impl Iterator<Item = &'static str> {
     let has = |keyword: &str| schema.get(keyword).is_some();
     let is = |name: &str| schema["type"] == name;
     let format = schema["format"].as_str();
-    let is_unknown = |name: &Value| {
-        schema["properties"]
-            .get(name.as_str().unwrap_or_default())
-            .is_none()
-    };
+    let is_unknown =
+        |name: &Value| schema["properties"].get(name.as_str().unwrap_or_default()).is_none();
     [
         (has("$ref"), "uses `$ref`, as a recursive type must, and some hosts refuse it; inline or flatten it"),
         (has("$schema"), "has `$schema`, and each dialect is refused somewhere; leave it out"),
@@ -83,9 +78,7 @@ fn own_faults(schema: &Value) -> impl Iterator<Item = &'static str> {
 }
 
 fn has_type(schema: &Value) -> bool {
-    TYPE_KEYWORDS
-        .iter()
-        .any(|keyword| schema.get(keyword).is_some())
+    TYPE_KEYWORDS.iter().any(|keyword| schema.get(keyword).is_some())
 }
 
 /// `T` or null, as generators write an optional value.

@@ -27,11 +27,7 @@ pub(super) async fn bundle(server: Server, options: &ArgMatches) -> Outcome {
     manifest["prompts_generated"] = (!client.prompts().await?.is_empty()).into();
 
     let mut zip = ZipWriter::new(Cursor::new(Vec::new()));
-    let mode = |mode| {
-        SimpleFileOptions::default()
-            .system(System::Unix)
-            .unix_permissions(mode)
-    };
+    let mode = |mode| SimpleFileOptions::default().system(System::Unix).unix_permissions(mode);
     zip.start_file("manifest.json", mode(0o644))?;
     serde_json::to_writer_pretty(&mut zip, &manifest)?;
     zip.start_file(&entry_point, mode(0o755))?;
@@ -43,10 +39,7 @@ pub(super) async fn bundle(server: Server, options: &ArgMatches) -> Outcome {
     fs::write(path, &bytes).map_err(|why| format!("cannot write {}: {why}", path.display()))?;
     let (os, arch) = (std::env::consts::OS, std::env::consts::ARCH);
     let megabytes = bytes.len() as f64 / 1e6;
-    let mut report = format!(
-        "Wrote {} ({megabytes:.1} MB, for {os} on {arch})\n",
-        path.display()
-    );
+    let mut report = format!("Wrote {} ({megabytes:.1} MB, for {os} on {arch})\n", path.display());
     if cfg!(debug_assertions) {
         report +=
             "Note: This is a debug build; `cargo run --release` makes a smaller, faster one.\n";
@@ -56,11 +49,7 @@ pub(super) async fn bundle(server: Server, options: &ArgMatches) -> Outcome {
 
 fn manifest(info: &Info, entry_point: &str) -> Outcome<Value> {
     if !regex_lite::Regex::new(VERSION)?.is_match(&info.version) {
-        return Err(format!(
-            "a bundle needs a version like 1.2.3, not `{}`",
-            info.version
-        )
-        .into());
+        return Err(format!("a bundle needs a version like 1.2.3, not `{}`", info.version).into());
     }
     let (mut env, mut user_config) = (Map::new(), Map::new());
     for setting in &info.settings {
@@ -81,10 +70,7 @@ fn manifest(info: &Info, entry_point: &str) -> Outcome<Value> {
     }
     let title = info.title.as_ref().unwrap_or(&info.name);
     // Cargo gives `Name <address>:Name <address>`.
-    let author = info
-        .authors
-        .as_deref()
-        .and_then(|it| it.split([':', '<']).next());
+    let author = info.authors.as_deref().and_then(|it| it.split([':', '<']).next());
     let platform = match std::env::consts::OS {
         "macos" => "darwin",
         "windows" => "win32",
@@ -110,6 +96,5 @@ fn manifest(info: &Info, entry_point: &str) -> Outcome<Value> {
 /// The only keys that a manifest allows for a tool.
 fn summary(tool: &Value) -> Value {
     let keys = ["name", "description"].into_iter();
-    keys.filter_map(|key| Some((key, tool.get(key)?.clone())))
-        .collect()
+    keys.filter_map(|key| Some((key, tool.get(key)?.clone()))).collect()
 }

@@ -26,17 +26,13 @@ pub(super) fn dev(info: &Info) -> Outcome {
         }
     }
     let config = tempfile::Builder::new().suffix(".json").tempfile()?;
-    serde_json::to_writer(
-        &config,
-        &json!({"mcpServers": {plain_name(&info.name): entry}}),
-    )?;
+    serde_json::to_writer(&config, &json!({"mcpServers": {plain_name(&info.name): entry}}))?;
 
     terminal::note(
         "Starting the MCP Inspector, which npx downloads the first time. Ctrl-C stops it.",
     );
     let mut npx = Command::new(NPX);
-    npx.args(["--yes", INSPECTOR, "--config"])
-        .arg(config.path());
+    npx.args(["--yes", INSPECTOR, "--config"]).arg(config.path());
     // Ctrl-C reaches the Inspector too. One poll installs a handler, so that this process outlives
     // it and deletes the file.
     let _handler = pin!(tokio::signal::ctrl_c()).poll(&mut Context::from_waker(Waker::noop()));

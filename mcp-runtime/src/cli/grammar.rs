@@ -13,42 +13,20 @@ pub(super) fn command(info: &Info) -> Command {
     let http = |flag: Arg| flag.requires("http").hide(!cfg!(feature = "http"));
     Command::new(info.name.clone())
         .version(info.version.clone())
-        .about(format!(
-            "{summary}\n\nWith no arguments it serves MCP on stdin and stdout."
-        ))
+        .about(format!("{summary}\n\nWith no arguments it serves MCP on stdin and stdout."))
         .args_conflicts_with_subcommands(true)
         .args([
-            option(
-                "http",
-                "PORT|ADDRESS",
-                "Serve HTTP at /mcp; a port alone means 127.0.0.1",
-            ),
-            http(repeated(
-                "allow-host",
-                "HOST",
-                "Accept this Host header too",
-            )),
-            http(repeated(
-                "allow-origin",
-                "ORIGIN",
-                "Accept web pages from this origin too",
-            )),
-            http(flag(
-                "allow-anonymous",
-                "Serve beyond this machine without authentication",
-            )),
+            option("http", "PORT|ADDRESS", "Serve HTTP at /mcp; a port alone means 127.0.0.1"),
+            http(repeated("allow-host", "HOST", "Accept this Host header too")),
+            http(repeated("allow-origin", "ORIGIN", "Accept web pages from this origin too")),
+            http(flag("allow-anonymous", "Serve beyond this machine without authentication")),
         ])
         .subcommands(trying())
         .subcommands(shipping())
 }
 
 fn trying() -> [Command; 6] {
-    let subject = |name, help| {
-        Arg::new("subject")
-            .value_name(name)
-            .required(true)
-            .help(help)
-    };
+    let subject = |name, help| Arg::new("subject").value_name(name).required(true).help(help);
     let arguments = Arg::new("arguments")
         .value_name("KEY=VALUE")
         .num_args(1..)
@@ -86,9 +64,7 @@ fn shipping() -> [Command; 3] {
     let place = [
         option("name", "NAME", "The entry's name [default: the server's]"),
         flag("project", "Use the file of the project in this folder").requires("host"),
-        path("config", "Use this file")
-            .requires("host")
-            .conflicts_with("project"),
+        path("config", "Use this file").requires("host").conflicts_with("project"),
         flag("dry-run", "Say what would change, and change nothing"),
         flag("force", "Go ahead even if the entry is another program's"),
     ];
@@ -109,10 +85,7 @@ fn shipping() -> [Command; 3] {
 }
 
 fn flag(name: &'static str, help: &'static str) -> Arg {
-    Arg::new(name)
-        .long(name)
-        .help(help)
-        .action(ArgAction::SetTrue)
+    Arg::new(name).long(name).help(help).action(ArgAction::SetTrue)
 }
 
 fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {

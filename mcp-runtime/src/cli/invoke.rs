@@ -16,17 +16,11 @@ pub(super) async fn call(server: Server, options: &ArgMatches) -> Outcome {
     let (output, name) = (Output::take(options)?, subject(options));
     let mut client = connect(server).await?;
     let tools = client.tools().await?;
-    let tool = tools
-        .iter()
-        .find(|tool| tool["name"] == name)
-        .unwrap_or(&Value::Null);
+    let tool = tools.iter().find(|tool| tool["name"] == name).unwrap_or(&Value::Null);
     let arguments = arguments(&words(options), &tool["inputSchema"])?;
     let mut result = client.call(name, &arguments).await;
     // Only when the tool insists, which it does before it starts: a task reports no progress.
-    if result
-        .as_ref()
-        .is_err_and(|error| *error == Capability::Tasks.missing())
-    {
+    if result.as_ref().is_err_and(|error| *error == Capability::Tasks.missing()) {
         client.declare(&[capabilities(), &[Capability::Tasks]].concat());
         result = client.call(name, &arguments).await;
     }
@@ -38,22 +32,13 @@ pub(super) async fn prompt(server: Server, options: &ArgMatches) -> Outcome {
     let arguments = arguments(&words(options), &Value::Null)?;
     let mut arguments: Value = serde_json::from_str(arguments.get())?;
     // The protocol has only text for a prompt's arguments.
-    for value in arguments
-        .as_object_mut()
-        .into_iter()
-        .flat_map(|all| all.values_mut())
-    {
+    for value in arguments.as_object_mut().into_iter().flat_map(|all| all.values_mut()) {
         if !value.is_string() {
             *value = value.to_string().into();
         }
     }
     let client = connect(server).await?;
-    output.write(
-        &client
-            .prompt(subject(options), arguments)
-            .await
-            .map_err(explain)?,
-    )
+    output.write(&client.prompt(subject(options), arguments).await.map_err(explain)?)
 }
 
 pub(super) async fn read(server: Server, options: &ArgMatches) -> Outcome {
@@ -63,15 +48,11 @@ pub(super) async fn read(server: Server, options: &ArgMatches) -> Outcome {
         Ok(result) => output.write(&result),
         Err(error) if error.data == Some(json!({"uri": uri})) => {
             let known = [client.resources().await?, client.templates().await?].concat();
-            let uris = known
-                .iter()
-                .filter_map(|it| it["uri"].as_str().or(it["uriTemplate"].as_str()));
-            let nearest = uris
-                .filter(|&it| it != uri)
-                .min_by_key(|it| strsim::levenshtein(it, uri));
-            let hint = nearest
-                .map(|it| format!(". The nearest is {it}"))
-                .unwrap_or_default();
+            let uris =
+                known.iter().filter_map(|it| it["uri"].as_str().or(it["uriTemplate"].as_str()));
+            let nearest =
+                uris.filter(|&it| it != uri).min_by_key(|it| strsim::levenshtein(it, uri));
+            let hint = nearest.map(|it| format!(". The nearest is {it}")).unwrap_or_default();
             Err(format!("{}{hint}", error.message).into())
         }
         Err(error) => Err(explain(error).into()),
@@ -79,9 +60,7 @@ pub(super) async fn read(server: Server, options: &ArgMatches) -> Outcome {
 }
 
 fn subject(options: &ArgMatches) -> &str {
-    options
-        .get_one::<String>("subject")
-        .map_or("", String::as_str)
+    options.get_one::<String>("subject").map_or("", String::as_str)
 }
 
 fn words(options: &ArgMatches) -> Vec<&str> {
@@ -110,19 +89,11 @@ fn capabilities() -> &'static [Capability] {
 
 fn show(notification: &Value) {
     let params = &notification["params"];
-    let text = |value: &Value| {
-        value
-            .as_str()
-            .map_or_else(|| value.to_string(), str::to_owned)
-    };
+    let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match notification["method"].as_str() {
         Some("notifications/progress") => terminal::progress(params),
         Some("notifications/message") => {
-            terminal::note(&format!(
-                "{}: {}",
-                text(&params["level"]),
-                text(&params["data"])
-            ));
+            terminal::note(&format!("{}: {}", text(&params["level"]), text(&params["data"])));
         }
         _ => {}
     }

@@ -53,19 +53,14 @@ fn tool(tool: &Value) -> String {
     if let Some(output) = tool.get("outputSchema") {
         end += &format!(" -> {}", type_name(output));
     }
-    for (hint, label) in [
-        ("readOnlyHint", "read-only"),
-        ("destructiveHint", "destructive"),
-    ] {
+    for (hint, label) in [("readOnlyHint", "read-only"), ("destructiveHint", "destructive")] {
         if tool["annotations"][hint] == true {
             end += &format!("  [{label}]");
         }
     }
     let mut head = format!("{name}({}){end}", comma_list(&parameters, declaration));
     if head.len() + 2 > WIDTH && !parameters.is_empty() {
-        let lines = parameters
-            .iter()
-            .map(|it| format!("  {},\n", declaration(it)));
+        let lines = parameters.iter().map(|it| format!("  {},\n", declaration(it)));
         head = format!("{name}(\n{}){end}", lines.collect::<String>());
     }
     described(head, tool, parameters.iter().map(|it| (it.name, it.schema)))
@@ -74,29 +69,17 @@ fn tool(tool: &Value) -> String {
 fn resource(resource: &Value) -> String {
     let uri = text(resource.get("uri").unwrap_or(&resource["uriTemplate"]));
     let mime_type = resource["mimeType"].as_str().map(|it| format!("  [{it}]"));
-    described(
-        format!("{uri}{}", mime_type.unwrap_or_default()),
-        resource,
-        [],
-    )
+    described(format!("{uri}{}", mime_type.unwrap_or_default()), resource, [])
 }
 
 fn prompt(prompt: &Value) -> String {
     let arguments = items(&prompt["arguments"]);
     let names = comma_list(arguments, |argument| {
-        let mark = if argument["required"] == true {
-            ""
-        } else {
-            "?"
-        };
+        let mark = if argument["required"] == true { "" } else { "?" };
         format!("{}{mark}", text(&argument["name"]))
     });
     let head = format!("{}({names})", text(&prompt["name"]));
-    described(
-        head,
-        prompt,
-        arguments.iter().map(|it| (text(&it["name"]), it)),
-    )
+    described(head, prompt, arguments.iter().map(|it| (text(&it["name"]), it)))
 }
 
 /// `head`, and under it the descriptions of the item and of its parts.

@@ -43,10 +43,8 @@ pub(crate) fn main(server: Server) -> ExitCode {
         Some(("uninstall", options)) => install::uninstall(server.info(), options),
         _ => {
             let limits = server.options.limits.clone();
-            block_on(&limits, || {
-                Box::pin(async move { run(server, &options).await })
-            })
-            .unwrap_or_else(|error| Err(error.into()))
+            block_on(&limits, || Box::pin(async move { run(server, &options).await }))
+                .unwrap_or_else(|error| Err(error.into()))
         }
     })
 }
@@ -80,11 +78,7 @@ fn exit_code(outcome: Outcome) -> ExitCode {
 async fn check(server: Server) -> Outcome {
     let report = crate::check::check(server).await;
     terminal::print(&report.to_string())?;
-    if report.is_ok() {
-        Ok(())
-    } else {
-        Err("the check found problems".into())
-    }
+    if report.is_ok() { Ok(()) } else { Err("the check found problems".into()) }
 }
 
 #[cfg_attr(not(feature = "http"), expect(unused_variables))]

@@ -31,16 +31,11 @@ impl<'a> Output<'a> {
         let file = options.get_one::<PathBuf>("out");
         // Found out now, before a tool does work whose result would be lost.
         if let Some(file) = file
-            && (file.is_dir()
-                || !std::path::absolute(file)?
-                    .parent()
-                    .is_some_and(Path::is_dir))
+            && (file.is_dir() || !std::path::absolute(file)?.parent().is_some_and(Path::is_dir))
         {
-            return Err(format!(
-                "--out {} is not a file in an existing folder",
-                file.display()
-            )
-            .into());
+            return Err(
+                format!("--out {} is not a file in an existing folder", file.display()).into()
+            );
         }
         Ok(Self {
             stdout: crate::platform::take_stdout()?,
@@ -79,17 +74,13 @@ impl<'a> Output<'a> {
 impl<'a> Parts<'a> {
     fn of(result: &'a Value) -> Self {
         let mut parts = Self::default();
-        for block in items(&result["content"])
-            .iter()
-            .chain(items(&result["contents"]))
-        {
+        for block in items(&result["content"]).iter().chain(items(&result["contents"])) {
             parts.add(block);
         }
         let messages = items(&result["messages"]);
         for message in messages {
-            if let Some(role) = message["role"]
-                .as_str()
-                .filter(|&role| messages.len() > 1 || role != "user")
+            if let Some(role) =
+                message["role"].as_str().filter(|&role| messages.len() > 1 || role != "user")
             {
                 parts.texts.push(format!("[{role}]"));
             }
@@ -116,16 +107,11 @@ fn numbered(file: &Path, index: usize) -> PathBuf {
     }
     let mut name = file.file_stem().unwrap_or_default().to_owned();
     name.push(format!("-{}", index + 1));
-    file.with_file_name(name)
-        .with_added_extension(file.extension().unwrap_or_default())
+    file.with_file_name(name).with_added_extension(file.extension().unwrap_or_default())
 }
 
 fn save(file: &Path, bytes: &[u8]) -> Outcome {
     fs::write(file, bytes).map_err(|why| format!("cannot write {}: {why}", file.display()))?;
-    terminal::note(&format!(
-        "Wrote {} bytes to {}",
-        bytes.len(),
-        file.display()
-    ));
+    terminal::note(&format!("Wrote {} bytes to {}", bytes.len(), file.display()));
     Ok(())
 }

@@ -15,22 +15,14 @@ pub(super) struct Parameter<'a> {
 pub(super) fn parameters<'a>(object: &'a Value) -> Vec<Parameter<'a>> {
     let required = items(&object["required"]);
     let properties = &object["properties"];
-    let first = required
-        .iter()
-        .filter_map(|name| properties.as_object()?.get_key_value(name.as_str()?));
+    let first =
+        required.iter().filter_map(|name| properties.as_object()?.get_key_value(name.as_str()?));
     let all = properties.as_object().into_iter().flatten();
     let rest = all.filter(|(name, _)| !required.iter().any(|it| it == *name));
     let parameter = |is_required| {
-        move |(name, schema): (&'a String, _)| Parameter {
-            name,
-            schema,
-            is_required,
-        }
+        move |(name, schema): (&'a String, _)| Parameter { name, schema, is_required }
     };
-    first
-        .map(parameter(true))
-        .chain(rest.map(parameter(false)))
-        .collect()
+    first.map(parameter(true)).chain(rest.map(parameter(false))).collect()
 }
 
 /// The elements of an array, and none of anything else.
@@ -55,9 +47,7 @@ pub(super) fn arguments(words: &[&str], object: &Value) -> Outcome<Box<RawValue>
     for word in words {
         let expected = || format!("`{word}` is not KEY=VALUE; quote a value that has spaces");
         let (key, text) = word.split_once('=').ok_or_else(expected)?;
-        let schema = object["properties"]
-            .get(key)
-            .unwrap_or(&object["additionalProperties"]);
+        let schema = object["properties"].get(key).unwrap_or(&object["additionalProperties"]);
         let value = typed(text, schema);
         match (arguments.get_mut(key), value) {
             (None, value) => drop(arguments.insert(key.to_owned(), value)),

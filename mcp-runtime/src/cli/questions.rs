@@ -10,12 +10,8 @@ use crate::testing::Answer;
 /// Shows a label and reads a line. `None` is the end of input.
 type Ask<'a> = &'a mut dyn FnMut(&str) -> Option<String>;
 
-const NOT_IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b':')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_');
+const NOT_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
 
 pub(super) fn answer(method: &str, params: &Value, ask: Ask) -> Answer {
     let answer = match method {
@@ -35,14 +31,8 @@ fn working_folder() -> Option<Answer> {
 
 fn stand_in_for_model(params: &Value, ask: Ask) -> Option<Answer> {
     let mut label = "The server asks a language model:\n".to_owned();
-    let turns = items(&params["messages"])
-        .iter()
-        .map(|it| &it["content"]["text"]);
-    for text in [&params["systemPrompt"]]
-        .into_iter()
-        .chain(turns)
-        .filter_map(Value::as_str)
-    {
+    let turns = items(&params["messages"]).iter().map(|it| &it["content"]["text"]);
+    for text in [&params["systemPrompt"]].into_iter().chain(turns).filter_map(Value::as_str) {
         label += &format!("  {text}\n");
     }
     ask(&(label + "Reply as the model: ")).map(Answer::text)
@@ -52,16 +42,10 @@ fn elicit(params: &Value, ask: Ask) -> Option<Answer> {
     let message = params["message"].as_str().unwrap_or_default();
     let fields = parameters(&params["requestedSchema"]);
     if fields.is_empty() {
-        let url = params["url"]
-            .as_str()
-            .map(|url| format!("\nOpen {url}\nGo on?"));
+        let url = params["url"].as_str().map(|url| format!("\nOpen {url}\nGo on?"));
         let reply = ask(&format!("{message}{} [y/N] ", url.unwrap_or_default()))?;
         let is_yes = matches!(reply.trim().to_lowercase().as_str(), "y" | "yes");
-        return Some(if is_yes {
-            Answer::confirm()
-        } else {
-            Answer::decline()
-        });
+        return Some(if is_yes { Answer::confirm() } else { Answer::decline() });
     }
     let mut heading = format!("{message}\n");
     let mut content = Map::new();

@@ -6,18 +6,10 @@ use super::parameters::{Parameter, branches, items, parameters};
 
 /// Such as `days?: integer 1..=7 = 3`.
 pub(super) fn declaration(parameter: &Parameter) -> String {
-    let Parameter {
-        name,
-        schema,
-        is_required,
-    } = parameter;
+    let Parameter { name, schema, is_required } = parameter;
     let mark = if *is_required { "" } else { "?" };
     let default = schema.get("default").map(|value| format!(" = {value}"));
-    format!(
-        "{name}{mark}: {}{}",
-        type_name(schema),
-        default.unwrap_or_default()
-    )
+    format!("{name}{mark}: {}{}", type_name(schema), default.unwrap_or_default())
 }
 
 pub(super) fn type_name(schema: &Value) -> String {
@@ -37,10 +29,7 @@ pub(super) fn type_name(schema: &Value) -> String {
         name => std::slice::from_ref(name),
     };
     let parts = match branches(schema) {
-        [] => names
-            .iter()
-            .map(|name| named_type(name.as_str().unwrap_or("any"), schema))
-            .collect(),
+        [] => names.iter().map(|name| named_type(name.as_str().unwrap_or("any"), schema)).collect(),
         branches => branches.iter().map(type_name).collect::<Vec<_>>(),
     };
     let allows_all = ["string", "number", "boolean", "object"].map(String::from);

@@ -23,16 +23,8 @@ pub(super) fn print(text: &str) -> Outcome {
 
 /// Writes `text` and ends its last line. A file or a pipe gets the text exactly.
 pub(super) fn write_lines(mut out: impl Write + IsTerminal, text: &str) -> Outcome {
-    let text: Cow<str> = if out.is_terminal() {
-        printable(text).into()
-    } else {
-        text.into()
-    };
-    let end = if text.is_empty() || text.ends_with('\n') {
-        ""
-    } else {
-        "\n"
-    };
+    let text: Cow<str> = if out.is_terminal() { printable(text).into() } else { text.into() };
+    let end = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     match write!(out, "{text}{end}").and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
@@ -127,10 +119,7 @@ mod tests {
     #[test]
     fn control_sequences_are_spelled_out() {
         let text = "a\x1b[2J\u{9b}0m\x07\rb\u{202e}\r\n\té";
-        assert_eq!(
-            printable(text),
-            "a\\u001b[2J\\u009b0m\\u0007\\u000db\\u202e\n\té"
-        );
+        assert_eq!(printable(text), "a\\u001b[2J\\u009b0m\\u0007\\u000db\\u202e\n\té");
     }
 
     #[test]

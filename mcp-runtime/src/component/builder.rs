@@ -48,9 +48,7 @@ where
     let handler = Arc::new(handler);
     let prepare = move |input: &mut Input<'_>| {
         let (arguments, context, handler) = (read(input), input.context.clone(), handler.clone());
-        Some(Body::Async(Box::pin(async move {
-            Ok(handler(arguments?, context).await?.into())
-        })))
+        Some(Body::Async(Box::pin(async move { Ok(handler(arguments?, context).await?.into()) })))
     };
     let mut signature = Signature::new(Shape::default(), Box::new(prepare));
     signature.needs.push(Need::Context);
@@ -58,10 +56,8 @@ where
 }
 
 fn read_json(input: &mut Input<'_>) -> Result<Value> {
-    let members = input
-        .supplied
-        .iter()
-        .map(|(key, raw)| Ok((key.to_string(), serde_json::from_str(raw)?)));
+    let members =
+        input.supplied.iter().map(|(key, raw)| Ok((key.to_string(), serde_json::from_str(raw)?)));
     let object = members
         .collect::<serde_json::Result<_>>()
         .map_err(|error| Failure::Arguments(error.to_string()))?;
@@ -69,14 +65,8 @@ fn read_json(input: &mut Input<'_>) -> Result<Value> {
 }
 
 fn read_texts(input: &mut Input<'_>) -> Result<BTreeMap<String, String>> {
-    let names = input
-        .parameters
-        .list()
-        .iter()
-        .map(|parameter| parameter.name().to_owned());
-    Ok(names
-        .filter_map(|name| Some((name, input.next::<Option<String>>()??)))
-        .collect())
+    let names = input.parameters.list().iter().map(|parameter| parameter.name().to_owned());
+    Ok(names.filter_map(|name| Some((name, input.next::<Option<String>>()??))).collect())
 }
 
 macro_rules! common_options {
@@ -208,32 +198,19 @@ impl Resource {
         T: Into<Output>,
     {
         let (uri, mut signature) = (uri.into(), untyped(read_texts, handler));
-        for variable in UriTemplate::parse(&uri)
-            .iter()
-            .flat_map(UriTemplate::variables)
-        {
+        for variable in UriTemplate::parse(&uri).iter().flat_map(UriTemplate::variables) {
             signature.add(
                 variable.to_owned().into(),
                 None,
                 Source::Client(TypeInfo::of::<Option<String>>()),
             );
         }
-        Self(Definition::new(
-            Kind::Resource,
-            name.into(),
-            Some(uri),
-            signature,
-        ))
+        Self(Definition::new(Kind::Resource, name.into(), Some(uri), signature))
     }
 
     #[doc(hidden)]
     pub fn from_signature(name: &'static str, uri: &'static str, signature: Signature) -> Self {
-        Self(Definition::new(
-            Kind::Resource,
-            name.into(),
-            Some(uri.into()),
-            signature,
-        ))
+        Self(Definition::new(Kind::Resource, name.into(), Some(uri.into()), signature))
     }
 
     /// The format of its contents.
@@ -264,12 +241,7 @@ impl Prompt {
         R: Future<Output = Result<T>> + Send,
         T: Into<Output>,
     {
-        Self(Definition::new(
-            Kind::Prompt,
-            name.into(),
-            None,
-            untyped(read_texts, handler),
-        ))
+        Self(Definition::new(Kind::Prompt, name.into(), None, untyped(read_texts, handler)))
     }
 
     #[doc(hidden)]
@@ -284,17 +256,11 @@ impl Prompt {
 
     /// Declares an argument that may be left out.
     pub fn optional_argument(self, name: impl Into<Text>, description: impl Into<Text>) -> Self {
-        self.declare(
-            name.into(),
-            description.into(),
-            TypeInfo::of::<Option<String>>(),
-        )
+        self.declare(name.into(), description.into(), TypeInfo::of::<Option<String>>())
     }
 
     fn declare(mut self, name: Text, description: Text, ty: TypeInfo) -> Self {
-        self.0
-            .signature
-            .add(name, Some(description), Source::Client(ty));
+        self.0.signature.add(name, Some(description), Source::Client(ty));
         self
     }
 }

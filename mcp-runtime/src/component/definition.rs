@@ -45,10 +45,7 @@ impl Location {
     #[track_caller]
     pub(crate) fn here() -> Self {
         let caller = std::panic::Location::caller();
-        Self {
-            file: caller.file(),
-            line: caller.line(),
-        }
+        Self { file: caller.file(), line: caller.line() }
     }
 }
 
@@ -128,9 +125,7 @@ impl Definition {
         }
         let is_scope = |scope: &Text| {
             !scope.is_empty()
-                && scope
-                    .bytes()
-                    .all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
+                && scope.bytes().all(|byte| byte.is_ascii_graphic() && !b"\"\\".contains(&byte))
         };
         if !self.scopes.iter().all(is_scope) {
             return Err("a scope must be printable ASCII with no space, quote or backslash".into());

@@ -39,17 +39,11 @@ impl Component {
         let arguments = std::mem::take(&mut definition.signature.arguments);
         let blame = |fault: String| StartError(format!("{definition}: {fault}"));
         definition.check().map_err(blame)?;
-        let template = definition
-            .uri
-            .as_deref()
-            .map(UriTemplate::parse)
-            .transpose()
-            .map_err(blame)?;
+        let template =
+            definition.uri.as_deref().map(UriTemplate::parse).transpose().map_err(blame)?;
         let parameters = Parameters::compile(arguments, definition.allow_unknown).map_err(blame)?;
-        let input_schema = definition
-            .input_schema
-            .as_deref()
-            .unwrap_or_else(|| parameters.input_schema());
+        let input_schema =
+            definition.input_schema.as_deref().unwrap_or_else(|| parameters.input_schema());
         let mut mirrored = Vec::new();
         if input_schema.contains("\"x-mcp-header\"") {
             find_mirrored(
@@ -72,10 +66,7 @@ impl Component {
 
     /// What a client calls it by: a resource's URI, or else the name.
     pub(crate) fn key(&self) -> &str {
-        self.definition
-            .uri
-            .as_deref()
-            .unwrap_or(&self.definition.name)
+        self.definition.uri.as_deref().unwrap_or(&self.definition.name)
     }
 
     pub(crate) fn admits(&self, caller: Option<&Caller>) -> bool {
@@ -86,10 +77,7 @@ impl Component {
     }
 
     pub(crate) fn input_schema(&self) -> &str {
-        self.definition
-            .input_schema
-            .as_deref()
-            .unwrap_or_else(|| self.parameters.input_schema())
+        self.definition.input_schema.as_deref().unwrap_or_else(|| self.parameters.input_schema())
     }
 
     pub(crate) fn mime_type(&self) -> Option<&str> {
@@ -102,12 +90,8 @@ impl Component {
     }
 
     pub(crate) fn can_complete(&self) -> bool {
-        let has_choices = || {
-            self.parameters
-                .list()
-                .iter()
-                .any(|parameter| !parameter.choices().is_empty())
-        };
+        let has_choices =
+            || self.parameters.list().iter().any(|parameter| !parameter.choices().is_empty());
         self.definition.kind != Kind::Tool
             && (!self.definition.signature.completers.is_empty() || has_choices())
     }
@@ -117,10 +101,7 @@ impl Component {
     }
 
     pub(crate) fn record_time(&self, took: Duration) {
-        self.last_micros.store(
-            took.as_micros().try_into().unwrap_or(u32::MAX),
-            Ordering::Relaxed,
-        );
+        self.last_micros.store(took.as_micros().try_into().unwrap_or(u32::MAX), Ordering::Relaxed);
     }
 }
 
@@ -130,9 +111,7 @@ fn find_mirrored(
     found: &mut Vec<(String, Vec<String>)>,
 ) {
     found.extend(
-        schema["x-mcp-header"]
-            .as_str()
-            .map(|name| (format!("Mcp-Param-{name}"), path.to_vec())),
+        schema["x-mcp-header"].as_str().map(|name| (format!("Mcp-Param-{name}"), path.to_vec())),
     );
     for (key, property) in schema["properties"].as_object().into_iter().flatten() {
         find_mirrored(property, &[path, std::slice::from_ref(key)].concat(), found);

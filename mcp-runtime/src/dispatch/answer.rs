@@ -69,10 +69,7 @@ impl Core {
     }
 
     fn public_text(&self, component: &Component, failure: Failure) -> String {
-        let (noun, name) = (
-            component.definition.kind.noun(),
-            &*component.definition.name,
-        );
+        let (noun, name) = (component.definition.kind.noun(), &*component.definition.name);
         let is_exposed = self.options.expose_errors || component.definition.expose_errors;
         match failure {
             Failure::Private(text) | Failure::Panic(text) if is_exposed => {
@@ -92,10 +89,7 @@ impl Core {
                     "The {noun} `{name}` failed. The cause is in the server's log, under reference {reference}."
                 )
             }
-            Failure::Public {
-                message,
-                cause: Some(cause),
-            } => {
+            Failure::Public { message, cause: Some(cause) } => {
                 tracing::warn!(
                     error = cause,
                     sent_to_client = message,
@@ -112,10 +106,7 @@ impl Core {
         let id = &*context.0.id;
         super::trace::record_failure(span, &answer);
         match &answer {
-            Answer::Error(error) => context.close(Some(Reply::Error {
-                id: Some(id),
-                error,
-            })),
+            Answer::Error(error) => context.close(Some(Reply::Error { id: Some(id), error })),
             _ => context.close(Some(Reply::Result {
                 id,
                 fill: &|result| self.write_result(result, &answer, context),
@@ -134,9 +125,7 @@ impl Core {
             },
             Answer::Page(page) => self.write_page(result, page, context),
             Answer::ToolError(message) => {
-                result.objects("content", [message], |block, message| {
-                    write_text(block, message)
-                });
+                result.objects("content", [message], |block, message| write_text(block, message));
                 result.raw("isError", "true");
             }
             Answer::ListenEnded | Answer::Error(_) => {}
@@ -144,11 +133,7 @@ impl Core {
         if revision.is_stateless() {
             result.raw(
                 "resultType",
-                if let Answer::Interim(kind, _) = answer {
-                    kind
-                } else {
-                    "\"complete\""
-                },
+                if let Answer::Interim(kind, _) = answer { kind } else { "\"complete\"" },
             );
             result.object("_meta", |meta| {
                 meta.merge(&self.result_meta);
@@ -197,11 +182,7 @@ impl Core {
         // What depends on a user's answer must not be reused.
         self.write_cache_hints(
             result,
-            if component.asks {
-                Duration::ZERO
-            } else {
-                component.definition.ttl
-            },
+            if component.asks { Duration::ZERO } else { component.definition.ttl },
             context,
         );
     }
@@ -209,9 +190,7 @@ impl Core {
 
 impl Target {
     pub(super) fn name(&self) -> &str {
-        self.uri
-            .as_deref()
-            .unwrap_or(&self.component.definition.name)
+        self.uri.as_deref().unwrap_or(&self.component.definition.name)
     }
 }
 
@@ -238,18 +217,16 @@ fn write_tool_result(
             });
             result.raw("structuredContent", json);
         }
-        _ => result.objects("content", &*output.blocks(), |out, block| {
-            block.write(out, revision)
-        }),
+        _ => result.objects("content", &*output.blocks(), |out, block| block.write(out, revision)),
     }
 }
 
 fn write_prompt(result: &mut Object<'_>, prompt: &Component, output: &Output, revision: Revision) {
     result.maybe_text("description", prompt.definition.description.as_deref());
     match &output.0 {
-        Payload::Messages(messages) => result.objects("messages", messages, |out, message| {
-            message.write(out, revision)
-        }),
+        Payload::Messages(messages) => {
+            result.objects("messages", messages, |out, message| message.write(out, revision))
+        }
         _ => result.objects("messages", output.blocks().into_owned(), |out, block| {
             Message::user(block).write(out, revision)
         }),

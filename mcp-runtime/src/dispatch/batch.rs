@@ -19,28 +19,18 @@ struct State {
 }
 
 pub(super) fn handle(connection: &Connection, messages: &[&str]) -> Option<Call> {
-    if !connection
-        .session
-        .as_ref()
-        .is_some_and(|session| session.client().revision.has_batches())
-    {
+    if !connection.session.as_ref().is_some_and(|session| session.client().revision.has_batches()) {
         let message = "Only protocol version 2025-03-26 has batches: send each message by itself.";
         return connection.refuse(None, &RpcError::invalid_request(message));
     }
     // One is outstanding until all have been handed out.
-    let state = Mutex::new(State {
-        answers: Vec::new(),
-        outstanding: 1,
-    });
+    let state = Mutex::new(State { answers: Vec::new(), outstanding: 1 });
     let gatherer = Arc::new(Gatherer {
         outlet: connection.outlet.clone(),
         max_bytes: connection.core.limits().message_bytes,
         state,
     });
-    let member = Connection {
-        outlet: gatherer.clone(),
-        ..connection.clone()
-    };
+    let member = Connection { outlet: gatherer.clone(), ..connection.clone() };
     for message in messages {
         let message = match protocol::parse(message.as_bytes(), connection.core.limits().nesting) {
             Incoming::Batch(_) => Incoming::Invalid {
@@ -67,10 +57,7 @@ impl Outlet for Gatherer {
 
     fn finish(&self, reply: Option<Reply<'_>>) {
         let mut state = lock(&self.state);
-        let State {
-            answers,
-            outstanding,
-        } = &mut *state;
+        let State { answers, outstanding } = &mut *state;
         if let Some(reply) = reply {
             answers.push(if answers.is_empty() { b'[' } else { b',' });
             match reply {
@@ -79,11 +66,7 @@ impl Outlet for Gatherer {
                         "This was done, but the batch's results are past the limit of {} bytes.",
                         self.max_bytes
                     ));
-                    Reply::Error {
-                        id: Some(id),
-                        error,
-                    }
-                    .write(answers);
+                    Reply::Error { id: Some(id), error }.write(answers);
                 }
                 reply => reply.write(answers),
             }
@@ -93,8 +76,7 @@ impl Outlet for Gatherer {
             let mut answers = std::mem::take(answers);
             let has_any = !answers.is_empty();
             answers.push(b']');
-            self.outlet
-                .finish(has_any.then_some(Reply::Batch(&answers)));
+            self.outlet.finish(has_any.then_some(Reply::Batch(&answers)));
         }
     }
 

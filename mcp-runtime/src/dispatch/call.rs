@@ -58,10 +58,7 @@ impl Drop for Ticket {
         // However the work was lost, the client must not wait for ever.
         if !self.context.is_closed() {
             let error = RpcError::new(code::INTERNAL, "The call ended without a result.");
-            self.context.abort(Some(Reply::Error {
-                id: Some(&self.context.0.id),
-                error: &error,
-            }));
+            self.context.abort(Some(Reply::Error { id: Some(&self.context.0.id), error: &error }));
         }
     }
 }
@@ -98,9 +95,7 @@ impl Polled {
         let started = is_first.then(Instant::now);
         let poll = match self {
             Self::Function(target, future) => poll_caught(future, cx).map(|outcome| {
-                ticket
-                    .core
-                    .settle(target.clone(), outcome, ticket.context.revision())
+                ticket.core.settle(target.clone(), outcome, ticket.context.revision())
             }),
             Self::Other(_, future) => future.as_mut().poll(cx),
         };
@@ -116,8 +111,7 @@ impl Polled {
             if ticket.context.poll_aborted(cx).is_ready() {
                 return Poll::Ready(());
             }
-            self.poll(&ticket, cx, std::mem::take(&mut is_first))
-                .map(|answer| ticket.send(answer))
+            self.poll(&ticket, cx, std::mem::take(&mut is_first)).map(|answer| ticket.send(answer))
         }));
     }
 }
@@ -145,9 +139,7 @@ impl Call {
     pub(crate) fn expected_time(&self) -> Duration {
         match &self.work {
             Work::Sync(target, _) => target.component.last_took(),
-            Work::Async(polled) => polled
-                .component()
-                .map_or(Duration::ZERO, Component::last_took),
+            Work::Async(polled) => polled.component().map_or(Duration::ZERO, Component::last_took),
         }
     }
 

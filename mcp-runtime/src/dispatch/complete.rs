@@ -41,15 +41,9 @@ impl Routed<'_> {
         };
         let argument: Argument = self.params.required("argument")?;
         let others: Others = self.params.optional("context")?.unwrap_or_default();
-        let component = shelves.iter().find_map(|shelf| {
-            self.core
-                .options
-                .handle
-                .catalog()
-                .shelf(*shelf)
-                .get(&name)
-                .cloned()
-        });
+        let component = shelves
+            .iter()
+            .find_map(|shelf| self.core.options.handle.catalog().shelf(*shelf).get(&name).cloned());
         let component = component
             .filter(|component| component.admits(self.context.caller()))
             .ok_or_else(|| {
@@ -60,10 +54,7 @@ impl Routed<'_> {
             })?;
 
         self.later(|core, context| async move {
-            let partial = Partial {
-                text: argument.value,
-                others: others.arguments,
-            };
+            let partial = Partial { text: argument.value, others: others.arguments };
             let completer = component
                 .definition
                 .signature
@@ -81,11 +72,7 @@ impl Routed<'_> {
                         .list()
                         .iter()
                         .find(|parameter| parameter.name() == argument.name);
-                    partial.among(
-                        parameter
-                            .into_iter()
-                            .flat_map(|parameter| parameter.choices()),
-                    )
+                    partial.among(parameter.into_iter().flat_map(|parameter| parameter.choices()))
                 }
             };
             Ok(Answer::with(|result| {

@@ -67,13 +67,7 @@ impl Connection {
         caller: Option<Arc<Caller>>,
         outlet: Arc<dyn Outlet>,
     ) -> Self {
-        Self {
-            core,
-            session: Some(session),
-            caller,
-            outlet,
-            traceparent: None,
-        }
+        Self { core, session: Some(session), caller, outlet, traceparent: None }
     }
 
     /// The client on this machine, which may do whatever its user may.
@@ -84,10 +78,8 @@ impl Connection {
     pub(crate) fn receive(&self, bytes: &[u8]) -> Option<Call> {
         let limits = self.core.limits();
         if bytes.len() > limits.message_bytes {
-            return self.refuse(
-                protocol::id_in_head(bytes),
-                &RpcError::too_large(limits.message_bytes),
-            );
+            return self
+                .refuse(protocol::id_in_head(bytes), &RpcError::too_large(limits.message_bytes));
         }
         self.handle(protocol::parse(bytes, limits.nesting))
     }
@@ -121,10 +113,7 @@ impl Connection {
                 );
                 Event::Cancel {
                     session,
-                    id: params
-                        .raw("requestId")
-                        .filter(|id| protocol::is_id(id))?
-                        .to_owned(),
+                    id: params.raw("requestId").filter(|id| protocol::is_id(id))?.to_owned(),
                 }
             }
             Incoming::Response { id, outcome } => {
@@ -134,11 +123,7 @@ impl Connection {
                     Ok(error) => Err(error["message"].as_str().unwrap_or("it failed.").to_owned()),
                     Err(unreadable) => Err(format!("{unreadable}.")),
                 };
-                Event::Reply {
-                    session,
-                    id: id.parse().ok()?,
-                    outcome,
-                }
+                Event::Reply { session, id: id.parse().ok()?, outcome }
             }
             _ => return None,
         };
@@ -175,11 +160,7 @@ impl Connection {
     /// A request that describes its client stands alone. Any other is of the session.
     fn origin(&self, request: &Request<'_>) -> Result<Origin, RpcError> {
         let meta = request.params.raw("_meta").map(Meta::parse).transpose()?;
-        let described = meta
-            .as_ref()
-            .map(|meta| meta.client.clone())
-            .transpose()?
-            .flatten();
+        let described = meta.as_ref().map(|meta| meta.client.clone()).transpose()?.flatten();
         let (client, log_level) = match (described, &self.session) {
             (Some(client), _) => (client, meta.as_ref().and_then(|meta| meta.log_level)),
             (None, Some(session)) if request.method != "server/discover" => {

@@ -109,19 +109,13 @@ impl Core {
         self.closing.send_replace(true);
         let error = RpcError::unavailable("The server shut down before this call finished.");
         for context in self.in_flight.unanswered() {
-            context.abort(Some(Reply::Error {
-                id: Some(&context.0.id),
-                error: &error,
-            }));
+            context.abort(Some(Reply::Error { id: Some(&context.0.id), error: &error }));
         }
         self.tasks.stop_all();
     }
 
     pub(crate) fn nudge_outlets(&self) {
-        self.in_flight
-            .unanswered()
-            .iter()
-            .for_each(|context| context.0.origin.outlet.nudge());
+        self.in_flight.unanswered().iter().for_each(|context| context.0.origin.outlet.nudge());
     }
 
     /// Off the async threads, as a value's `Drop` may block.

@@ -46,10 +46,7 @@ impl Drive {
         supplied: &[Member<'_>],
     ) -> Result<Option<Self>, RpcError> {
         let (core, context, component) = (routed.core, routed.context, &target.component);
-        let is_task = match (
-            component.definition.task,
-            context.client().can(Capability::Tasks),
-        ) {
+        let is_task = match (component.definition.task, context.client().can(Capability::Tasks)) {
             (Some(TaskUse::Required), false) => return Err(Capability::Tasks.missing()),
             (task, knows_tasks) => task.is_some() && knows_tasks,
         };
@@ -68,25 +65,14 @@ impl Drive {
             arguments: Default::default(),
             context: context.clone(),
         };
-        let mut drive = Self {
-            request: has_middleware.then(request),
-            is_task,
-            ..Self::default()
-        };
+        let mut drive = Self { request: has_middleware.then(request), is_task, ..Self::default() };
         if component.asks {
-            let inquiry = Inquiry::new(
-                context.0.origin.client.clone(),
-                core.limits().answer_timeout,
-            );
+            let inquiry =
+                Inquiry::new(context.0.origin.client.clone(), core.limits().answer_timeout);
             if context.revision().is_stateless() {
-                let binding = [
-                    "state",
-                    context.subject(),
-                    method,
-                    target.name(),
-                    &canonical(supplied),
-                ]
-                .map(String::from);
+                let binding =
+                    ["state", context.subject(), method, target.name(), &canonical(supplied)]
+                        .map(String::from);
                 resume(routed, &inquiry, &binding)?;
                 drive.binding = Some(binding);
             } else {
@@ -116,13 +102,8 @@ impl Drive {
         let (arrive, mut arrived) = oneshot::channel();
         let gate = self.is_task.then_some(arrive);
         let timeout = target.component.definition.timeout;
-        let mut work: BoxFuture<Outcome> = Box::pin(execute(
-            ticket.clone(),
-            body,
-            gate,
-            timeout,
-            self.inquiry.clone(),
-        ));
+        let mut work: BoxFuture<Outcome> =
+            Box::pin(execute(ticket.clone(), body, gate, timeout, self.inquiry.clone()));
         if let Some(request) = self.request {
             work = Box::pin(catch_async(core.options.middleware.wrap(request, work)));
         }
@@ -136,19 +117,17 @@ impl Drive {
         };
         let stop = match (&self.inquiry, &self.binding) {
             // The body is given up at a question, and what it has spawned should stop too.
-            (Some(inquiry), Some(binding)) => match inquiry
-                .round(until_task)
-                .await
-                .inspect_err(|_| ticket.context.cancel())
-            {
-                Ok(stop) => stop,
-                Err((_, journal)) if journal.round > MAX_ROUNDS => Ok(Err(Error::new(format!(
-                    "The call still had questions after {MAX_ROUNDS} rounds."
-                )))),
-                Err((questions, journal)) => {
-                    return input_required(&ticket, binding, &questions, &journal);
+            (Some(inquiry), Some(binding)) => {
+                match inquiry.round(until_task).await.inspect_err(|_| ticket.context.cancel()) {
+                    Ok(stop) => stop,
+                    Err((_, journal)) if journal.round > MAX_ROUNDS => Ok(Err(Error::new(
+                        format!("The call still had questions after {MAX_ROUNDS} rounds."),
+                    ))),
+                    Err((questions, journal)) => {
+                        return input_required(&ticket, binding, &questions, &journal);
+                    }
                 }
-            },
+            }
             _ => until_task.await,
         };
         match stop {
@@ -183,12 +162,7 @@ fn canonical(supplied: &[Member<'_>]) -> String {
 fn resume(routed: &Routed<'_>, inquiry: &Inquiry, binding: &[String; 5]) -> Result<(), RpcError> {
     let token: Option<String> = routed.params.optional("requestState")?;
     let journal = token
-        .map(|token| {
-            routed
-                .core
-                .sealer
-                .open(&binding.each_ref().map(String::as_str), &token)
-        })
+        .map(|token| routed.core.sealer.open(&binding.each_ref().map(String::as_str), &token))
         .transpose();
     let journal = journal.map_err(|why| {
         RpcError::invalid_params(match why {
@@ -207,9 +181,7 @@ impl Routed<'_> {
         let responses: Map<String, Value> =
             self.params.optional("inputResponses")?.unwrap_or_default();
         if !responses.values().all(Value::is_object) {
-            return Err(RpcError::invalid_params(
-                "Each of `inputResponses` must be an object.",
-            ));
+            return Err(RpcError::invalid_params("Each of `inputResponses` must be an object."));
         }
         Ok(responses)
     }
@@ -296,9 +268,7 @@ async fn expiry(timeout: Option<Duration>, inquiry: Option<&Inquiry>) -> Duratio
     let waited = || inquiry.map_or(Duration::ZERO, Inquiry::waited);
     let (started, waited_before) = (Instant::now(), waited());
     loop {
-        let used = started
-            .elapsed()
-            .saturating_sub(waited().saturating_sub(waited_before));
+        let used = started.elapsed().saturating_sub(waited().saturating_sub(waited_before));
         match timeout.checked_sub(used).filter(|left| !left.is_zero()) {
             Some(left) => tokio::time::sleep(left.max(Duration::from_millis(5))).await,
             None => return timeout,

@@ -18,15 +18,8 @@ pub(super) const HEARTBEAT: Duration = Duration::from_secs(1);
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Event {
     Changed(Vec<Topic>),
-    Cancel {
-        session: Arc<str>,
-        id: String,
-    },
-    Reply {
-        session: Arc<str>,
-        id: u64,
-        outcome: Result<Value, String>,
-    },
+    Cancel { session: Arc<str>, id: String },
+    Reply { session: Arc<str>, id: u64, outcome: Result<Value, String> },
     TaskChanged(String),
     Session(SessionEvent),
 }
@@ -65,9 +58,7 @@ impl Core {
         if cfg!(feature = "redis") && self.backplane.is_shared() {
             let core = self.clone();
             self.runtime.spawn(async move {
-                core.publish(event)
-                    .await
-                    .inspect_err(|error| tracing::warn!("{error}"))
+                core.publish(event).await.inspect_err(|error| tracing::warn!("{error}"))
             });
         }
     }
@@ -76,15 +67,13 @@ impl Core {
     pub(super) fn apply(&self, event: Event) -> bool {
         match event {
             Event::Cancel { session, id } => return self.in_flight.cancel(&session, &id),
-            Event::Reply {
-                session,
-                id,
-                outcome,
-            } => return self.replies.deliver(session, id, outcome),
+            Event::Reply { session, id, outcome } => {
+                return self.replies.deliver(session, id, outcome);
+            }
             Event::TaskChanged(id) => return self.tasks.wake(&id),
-            Event::Changed(topics) => topics
-                .iter()
-                .for_each(|topic| self.options.handle.hub().deliver(topic)),
+            Event::Changed(topics) => {
+                topics.iter().for_each(|topic| self.options.handle.hub().deliver(topic))
+            }
             Event::Session(event) => _ = self.on_session_event.get().map(|hear| hear(event)),
         }
         false

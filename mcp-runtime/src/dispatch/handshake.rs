@@ -48,37 +48,23 @@ impl Routed<'_> {
         Step::Now(Answer::with(|result| {
             result.value("supportedVersions", &Revision::names_newest_first());
             self.describe(result, self.context.revision());
-            self.core
-                .write_cache_hints(result, self.core.options.list_ttl, self.context);
+            self.core.write_cache_hints(result, self.core.options.list_ttl, self.context);
         }))
     }
 
     fn describe(&self, result: &mut Object<'_>, revision: Revision) {
         let catalog = self.core.options.handle.catalog();
         let any = |test: fn(&Component) -> bool| catalog.all().any(|component| test(component));
-        let needs = |need| {
-            catalog
-                .all()
-                .any(|it| it.definition.signature.needs.contains(&need))
-        };
+        let needs = |need| catalog.all().any(|it| it.definition.signature.needs.contains(&need));
         // A host never asks for a kind that was not declared, and a handle can add any kind later.
         let can_grow =
             self.core.options.is_handle_taken.load(Ordering::Relaxed) || needs(Need::Handle);
         let has = |shelf| can_grow || !catalog.shelf(shelf).is_empty();
         let extensions = [
-            (
-                TASKS_EXTENSION,
-                any(|component| component.definition.task.is_some()),
-            ),
-            (
-                APPS_EXTENSION,
-                any(|component| component.definition.ui.is_some()),
-            ),
+            (TASKS_EXTENSION, any(|component| component.definition.task.is_some())),
+            (APPS_EXTENSION, any(|component| component.definition.ui.is_some())),
         ];
-        result.maybe_text(
-            "instructions",
-            self.core.options.info.instructions.as_deref(),
-        );
+        result.maybe_text("instructions", self.core.options.info.instructions.as_deref());
         result.object("capabilities", |capabilities| {
             let declared = [
                 ("tools", has(Shelf::Tools), r#"{"listChanged":true}"#),

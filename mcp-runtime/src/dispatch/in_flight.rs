@@ -37,12 +37,8 @@ impl InFlight {
         bytes: usize,
         limits: &Limits,
     ) -> Result<Place, RpcError> {
-        let mut wanted = context
-            .0
-            .origin
-            .session
-            .as_deref()
-            .map(|session| Place::of(session, &context.0.id));
+        let mut wanted =
+            context.0.origin.session.as_deref().map(|session| Place::of(session, &context.0.id));
         let mut table = lock(&self.0);
         let busy = |limit, unit| {
             RpcError::unavailable(format!(
@@ -95,10 +91,7 @@ impl InFlight {
     pub(super) fn cancel_session(&self, session: &str) {
         let is_of_session =
             |context: &Context| context.0.origin.session.as_deref() == Some(session);
-        self.unanswered()
-            .into_iter()
-            .filter(is_of_session)
-            .for_each(|context| context.abort(None));
+        self.unanswered().into_iter().filter(is_of_session).for_each(|context| context.abort(None));
     }
 
     pub(super) fn unanswered(&self) -> Vec<Context> {

@@ -29,10 +29,7 @@ pub(super) fn check_scopes(component: &Component, caller: Option<&Caller>) -> Re
 }
 
 pub(super) fn forbidden(scopes: &[Cow<'static, str>]) -> RpcError {
-    let message = format!(
-        "The caller lacks a scope that this needs: {}.",
-        scopes.join(" ")
-    );
+    let message = format!("The caller lacks a scope that this needs: {}.", scopes.join(" "));
     RpcError::new(code::FORBIDDEN, message).with(json!({"requiredScopes": scopes}))
 }
 
@@ -61,16 +58,11 @@ impl Routed<'_> {
             .iter()
             .filter_map(|(name, value)| Some((name, serde_json::to_string(value).ok()?)))
             .collect();
-        let members: Vec<Member<'_>> = values
-            .iter()
-            .map(|(name, value)| (name.as_str().into(), &**value))
-            .collect();
+        let members: Vec<Member<'_>> =
+            values.iter().map(|(name, value)| (name.as_str().into(), &**value)).collect();
         self.invoke(
             "resources/read",
-            Target {
-                component,
-                uri: Some(uri.into()),
-            },
+            Target { component, uri: Some(uri.into()) },
             &members,
             Source::Text,
         )
@@ -80,10 +72,7 @@ impl Routed<'_> {
         let name = self.params.text("name")?;
         let catalog = self.core.options.handle.catalog();
         if let Some(component) = catalog.shelf(shelf).get(&*name) {
-            return Ok(Target {
-                component: component.clone(),
-                uri: None,
-            });
+            return Ok(Target { component: component.clone(), uri: None });
         }
         let visible = catalog
             .shelf(shelf)

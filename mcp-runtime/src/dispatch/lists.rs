@@ -61,12 +61,8 @@ impl Routed<'_> {
             components.filter(|component| component.admits(self.context.caller()))
         };
 
-        let mut page = Box::new(Page {
-            shelf,
-            components: Vec::new(),
-            links: Vec::new(),
-            next: None,
-        });
+        let mut page =
+            Box::new(Page { shelf, components: Vec::new(), links: Vec::new(), next: None });
         let (first_template, next) = match &cursor {
             Some(Cursor::Listed { template, next }) => (
                 Bound::Included(template.as_str()),
@@ -79,11 +75,8 @@ impl Routed<'_> {
                     Bound::Unbounded
                 };
                 let mut rest = visible(shelf, after);
-                page.components = rest
-                    .by_ref()
-                    .take(self.core.limits().page_size.max(1))
-                    .cloned()
-                    .collect();
+                page.components =
+                    rest.by_ref().take(self.core.limits().page_size.max(1)).cloned().collect();
                 page.next = rest
                     .next()
                     .and(page.components.last())
@@ -103,8 +96,7 @@ impl Routed<'_> {
             return Ok(Step::Now(Answer::Page(page)));
         }
         self.later(|core, context| async move {
-            core.enumerate(&templates, next, &mut page, &context)
-                .await?;
+            core.enumerate(&templates, next, &mut page, &context).await?;
             Ok(Answer::Page(page))
         })
     }
@@ -119,35 +111,24 @@ impl Core {
         page: &mut Page,
         context: &Context,
     ) -> Result<(), RpcError> {
-        for (template, lister) in templates
-            .iter()
-            .filter_map(|it| Some((it, it.definition.lister.as_ref()?)))
+        for (template, lister) in
+            templates.iter().filter_map(|it| Some((it, it.definition.lister.as_ref()?)))
         {
-            let stop_at = |next| {
-                Some(Cursor::Listed {
-                    template: template.key().to_owned(),
-                    next,
-                })
-            };
+            let stop_at = |next| Some(Cursor::Listed { template: template.key().to_owned(), next });
             if page.components.len() + page.links.len() >= self.limits().page_size.max(1) {
                 page.next = stop_at(None);
                 break;
             }
-            let cursor = resume
-                .take()
-                .filter(|(key, _)| key == template.key())
-                .map(|(_, cursor)| cursor);
+            let cursor =
+                resume.take().filter(|(key, _)| key == template.key()).map(|(_, cursor)| cursor);
             let listed = lister
                 .call(cursor, context)
                 .await
                 .map_err(|error| self.internal_error(template, error))?;
-            page.links
-                .extend(listed.resources.into_iter().map(|mut link| {
-                    link.mime_type = link
-                        .mime_type
-                        .or_else(|| template.mime_type().map(Into::into));
-                    link
-                }));
+            page.links.extend(listed.resources.into_iter().map(|mut link| {
+                link.mime_type = link.mime_type.or_else(|| template.mime_type().map(Into::into));
+                link
+            }));
             if listed.next.is_some() {
                 page.next = stop_at(listed.next);
                 break;
@@ -159,17 +140,9 @@ impl Core {
     pub(super) fn write_page(&self, result: &mut Object<'_>, page: &Page, context: &Context) {
         let revision = context.revision();
         result.reserve(
-            page.components
-                .iter()
-                .map(|it| it.listing(revision).len() + 1)
-                .sum::<usize>()
-                + 1024,
+            page.components.iter().map(|it| it.listing(revision).len() + 1).sum::<usize>() + 1024,
         );
-        let entries = page
-            .components
-            .iter()
-            .map(Ok)
-            .chain(page.links.iter().map(Err));
+        let entries = page.components.iter().map(Ok).chain(page.links.iter().map(Err));
         result.objects(key(page.shelf), entries, |entry, item| match item {
             Ok(component) => entry.merge(component.listing(revision)),
             Err(link) => link.write(entry, revision),
@@ -177,9 +150,7 @@ impl Core {
         if let Some(next) = &page.next {
             result.text(
                 "nextCursor",
-                &self
-                    .sealer
-                    .seal(&binding(page.shelf, context), CURSOR_LIFETIME, next),
+                &self.sealer.seal(&binding(page.shelf, context), CURSOR_LIFETIME, next),
             );
         }
         self.write_cache_hints(result, self.options.list_ttl, context);

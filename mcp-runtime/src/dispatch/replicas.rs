@@ -13,21 +13,12 @@ impl Core {
     pub(crate) async fn join_replicas(self: &Arc<Self>) -> Result<(), Unavailable> {
         let core = Arc::downgrade(self);
         self.backplane
-            .subscribe(Box::new(move |heard| {
-                _ = core.upgrade().map(|core| core.hear(heard))
-            }))
+            .subscribe(Box::new(move |heard| _ = core.upgrade().map(|core| core.hear(heard))))
             .await?;
         // During an outage the replica starts anyway, and `keep_lease` goes on trying.
         _ = self.renew_lease().await;
-        let outbound = self
-            .options
-            .handle
-            .hub()
-            .outbound
-            .get_or_init(Arc::default)
-            .clone();
-        self.runtime
-            .spawn(pass_changes_on(Arc::downgrade(self), outbound));
+        let outbound = self.options.handle.hub().outbound.get_or_init(Arc::default).clone();
+        self.runtime.spawn(pass_changes_on(Arc::downgrade(self), outbound));
         self.runtime.spawn(keep_lease(Arc::downgrade(self)));
         Ok(())
     }
@@ -48,14 +39,8 @@ impl Core {
     }
 
     async fn renew_lease(&self) -> Result<(), Unavailable> {
-        if !self
-            .backplane
-            .swap(Table::Leases, &self.replica, Some("1"), "1", LEASE)
-            .await?
-        {
-            self.backplane
-                .swap(Table::Leases, &self.replica, None, "1", LEASE)
-                .await?;
+        if !self.backplane.swap(Table::Leases, &self.replica, Some("1"), "1", LEASE).await? {
+            self.backplane.swap(Table::Leases, &self.replica, None, "1", LEASE).await?;
         }
         Ok(())
     }
@@ -66,9 +51,7 @@ async fn keep_lease(core: Weak<Core>) {
         tokio::time::sleep(HEARTBEAT).await;
         let Some(core) = core.upgrade() else { return };
         if let Err(cause) = core.renew_lease().await {
-            core.replies.fail_all(&format!(
-                "its answer cannot pass between replicas: {cause}."
-            ));
+            core.replies.fail_all(&format!("its answer cannot pass between replicas: {cause}."));
         }
     }
 }

@@ -48,12 +48,7 @@ pub(crate) struct Settings {
 
 impl State {
     fn follow_settings(&mut self) {
-        let resources = self
-            .settings
-            .subscriptions
-            .iter()
-            .cloned()
-            .map(Topic::Resource);
+        let resources = self.settings.subscriptions.iter().cloned().map(Topic::Resource);
         if let Some(listener) = &mut self.listener {
             listener.follow(
                 [Topic::Tools, Topic::Prompts, Topic::Resources]
@@ -79,11 +74,7 @@ impl Session {
             listener: None,
             stream: None,
         });
-        Arc::new(Self {
-            id,
-            is_stored,
-            state,
-        })
+        Arc::new(Self { id, is_stored, state })
     }
 
     /// The session of a connection that lasts.
@@ -101,10 +92,7 @@ impl Session {
 
     pub(super) fn client_and_log_level(&self) -> (Arc<ClientInfo>, Option<LogLevel>) {
         let state = lock(&self.state);
-        (
-            state.client.clone(),
-            state.settings.log_level.or(Some(LogLevel::Info)),
-        )
+        (state.client.clone(), state.settings.log_level.or(Some(LogLevel::Info)))
     }
 
     pub(super) fn set_client(&self, client: ClientInfo) {
@@ -170,11 +158,7 @@ impl Session {
     ) -> Result<Settings, RpcError> {
         let mut settings = lock(&self.state).settings.clone();
         edit(&mut settings)?;
-        Ok(Settings {
-            version: FORMAT,
-            serial: settings.serial + 1,
-            ..settings
-        })
+        Ok(Settings { version: FORMAT, serial: settings.serial + 1, ..settings })
     }
 
     async fn change(
@@ -184,32 +168,21 @@ impl Session {
     ) -> Result<(), RpcError> {
         let settings = loop {
             let stored =
-                core.load(Table::Sessions, &self.id, FORMAT)
-                    .await?
-                    .map(|(json, settings)| {
-                        self.apply(core, settings);
-                        json
-                    });
+                core.load(Table::Sessions, &self.id, FORMAT).await?.map(|(json, settings)| {
+                    self.apply(core, settings);
+                    json
+                });
             let settings = self.edited(&edit)?;
             if core
-                .store(
-                    Table::Sessions,
-                    &self.id,
-                    stored.as_deref(),
-                    &settings,
-                    Self::LIFETIME,
-                )
+                .store(Table::Sessions, &self.id, stored.as_deref(), &settings, Self::LIFETIME)
                 .await?
             {
                 break settings;
             }
         };
         self.apply(core, settings.clone());
-        core.publish(Event::Session(SessionEvent::Changed {
-            session: self.id.clone(),
-            settings,
-        }))
-        .await
+        core.publish(Event::Session(SessionEvent::Changed { session: self.id.clone(), settings }))
+            .await
     }
 
     pub(crate) async fn end(&self, core: &Core) -> Result<(), RpcError> {
@@ -218,19 +191,13 @@ impl Session {
 
     /// Ends a session that is not stored.
     pub(crate) fn end_here(&self, core: &Core) {
-        _ = self
-            .edited(&Settings::end)
-            .map(|ended| self.apply(core, ended));
+        _ = self.edited(&Settings::end).map(|ended| self.apply(core, ended));
     }
 }
 
 impl Settings {
     fn end(&mut self) -> Result<(), RpcError> {
-        *self = Self {
-            is_ended: true,
-            serial: self.serial,
-            ..Self::default()
-        };
+        *self = Self { is_ended: true, serial: self.serial, ..Self::default() };
         Ok(())
     }
 }
@@ -273,8 +240,7 @@ impl Routed<'_> {
 
     pub(super) fn subscribe(&self, session: &Arc<Session>) -> Result<Step, RpcError> {
         let uri: Arc<str> = self.params.text("uri")?.into();
-        self.core
-            .check_resource_scopes(&uri, self.context.caller())?;
+        self.core.check_resource_scopes(&uri, self.context.caller())?;
         let limit = self.core.limits().subscriptions;
         self.change(session, move |settings| {
             settings.subscriptions.insert(uri.clone());

@@ -48,9 +48,6 @@ impl Core {
         ttl: Duration,
     ) -> Result<bool, RpcError> {
         let json = serde_json::to_string(record).expect("plain data serialises");
-        Ok(self
-            .backplane
-            .swap(table, key, previous, &json, ttl)
-            .await?)
+        Ok(self.backplane.swap(table, key, previous, &json, ttl).await?)
     }
 }

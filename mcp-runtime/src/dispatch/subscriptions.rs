@@ -46,10 +46,7 @@ pub(super) fn check_size<'a>(
 impl Routed<'_> {
     pub(super) fn listen(&self) -> Result<Step, RpcError> {
         let mut filter: Filter = self.params.required("notifications")?;
-        check_size(
-            filter.resource_subscriptions.iter(),
-            self.core.limits().subscriptions,
-        )?;
+        check_size(filter.resource_subscriptions.iter(), self.core.limits().subscriptions)?;
         if filter.task_ids.is_some() && !self.context.client().can(Capability::Tasks) {
             return Err(Capability::Tasks.missing());
         }
@@ -58,43 +55,29 @@ impl Routed<'_> {
                 "subscriptions/listen needs `Accept: text/event-stream`.",
             ));
         }
-        filter.resource_subscriptions.retain(|uri| {
-            self.core
-                .check_resource_scopes(uri, self.context.caller())
-                .is_ok()
-        });
+        filter
+            .resource_subscriptions
+            .retain(|uri| self.core.check_resource_scopes(uri, self.context.caller()).is_ok());
         let lists = [
             (filter.tools_list_changed, Topic::Tools),
             (filter.prompts_list_changed, Topic::Prompts),
             (filter.resources_list_changed, Topic::Resources),
         ];
-        let lists = lists
-            .into_iter()
-            .filter_map(|(is_wanted, topic)| is_wanted.then_some(topic));
+        let lists = lists.into_iter().filter_map(|(is_wanted, topic)| is_wanted.then_some(topic));
         let mut listener = Listener::new(self.core.options.handle.hub().clone());
         listener.follow(
             lists
-                .chain(
-                    filter
-                        .resource_subscriptions
-                        .iter()
-                        .cloned()
-                        .map(Topic::Resource),
-                )
+                .chain(filter.resource_subscriptions.iter().cloned().map(Topic::Resource))
                 .collect(),
         );
 
         self.later(|core, context| async move {
             let (id, outlet) = (&*context.0.id, &*context.0.origin.outlet);
-            outlet.send(&notification(
-                "notifications/subscriptions/acknowledged",
-                |params| {
-                    params.object("_meta", |meta| meta.raw(SUBSCRIPTION_ID, id));
-                    params.value("notifications", &filter);
-                },
-            ));
-            core.pump(&listener.inbox, context.caller(), outlet, Some(id))
-                .await;
+            outlet.send(&notification("notifications/subscriptions/acknowledged", |params| {
+                params.object("_meta", |meta| meta.raw(SUBSCRIPTION_ID, id));
+                params.value("notifications", &filter);
+            }));
+            core.pump(&listener.inbox, context.caller(), outlet, Some(id)).await;
             drop(listener);
             Ok(Answer::ListenEnded)
         })

@@ -149,9 +149,7 @@ impl<A, T> Erased<A, T> {
     pub(crate) fn new<M, F: Callback<A, T, M>>(function: F, needs: &mut Vec<Need>) -> Self {
         needs.extend(F::needs());
         let function = Arc::new(function);
-        Self(Box::new(move |first, context| {
-            function.clone().call(first, context)
-        }))
+        Self(Box::new(move |first, context| function.clone().call(first, context)))
     }
 
     pub(crate) async fn call(&self, first: A, context: &Context) -> Result<T> {

@@ -32,10 +32,7 @@ impl Output {
         value: &(impl Serialize + ?Sized),
         text: Option<String>,
     ) -> Result<Self> {
-        Ok(Self(Payload::Data {
-            json: crate::schema::to_json(value).map_err(unsendable)?,
-            text,
-        }))
+        Ok(Self(Payload::Data { json: crate::schema::to_json(value).map_err(unsendable)?, text }))
     }
 
     /// The text, or the JSON of structured data.
@@ -55,10 +52,9 @@ impl Output {
                 vec![ResourceContents::bytes("attachment:bytes", bytes.clone()).into()]
             }
             Payload::Data { json, text } => vec![Content::text(text.as_ref().unwrap_or(json))],
-            Payload::Messages(messages) => messages
-                .iter()
-                .map(|message| message.content.clone())
-                .collect(),
+            Payload::Messages(messages) => {
+                messages.iter().map(|message| message.content.clone()).collect()
+            }
         })
     }
 }
@@ -66,10 +62,7 @@ impl Output {
 pub(super) fn unsendable(cause: String) -> Failure {
     let message =
         "The result cannot be sent as JSON, which has no NaN or infinity and only text for keys.";
-    Failure::Public {
-        message: message.into(),
-        cause: Some(cause),
-    }
+    Failure::Public { message: message.into(), cause: Some(cause) }
 }
 
 macro_rules! output_from {
@@ -113,9 +106,6 @@ pub struct Presented<T> {
 impl<T> Presented<T> {
     /// Pairs the two.
     pub fn new(text: impl Into<String>, data: T) -> Self {
-        Self {
-            text: text.into(),
-            data,
-        }
+        Self { text: text.into(), data }
     }
 }

@@ -90,10 +90,7 @@ pub trait Argument: Sized {
 #[diagnostic::do_not_recommend]
 impl<T: DeserializeOwned + JsonSchema> Argument for T {
     fn slot() -> Slot<T> {
-        Slot {
-            source: Source::Client(TypeInfo::of::<T>()),
-            take: |input| input.next(),
-        }
+        Slot { source: Source::Client(TypeInfo::of::<T>()), take: |input| input.next() }
     }
 }
 
@@ -136,10 +133,7 @@ impl<T> Slot<T> {
     where
         T: Inject,
     {
-        Self {
-            source: Source::Server(T::need()),
-            take: |input| T::inject(input.context),
-        }
+        Self { source: Source::Server(T::need()), take: |input| T::inject(input.context) }
     }
 
     /// Takes an argument that has a default.

@@ -40,11 +40,7 @@ impl<R, T> Peeled<R, T> {
         schema: Option<TypeInfo>,
         mime_type: Option<&'static str>,
     ) -> Returns<R, T> {
-        Returns {
-            peel: self.0,
-            convert,
-            shape: Shape { schema, mime_type },
-        }
+        Returns { peel: self.0, convert, shape: Shape { schema, mime_type } }
     }
 
     /// A prompt has only one rung.
@@ -267,10 +263,6 @@ impl<R, T> GivesData<R, T> for Peeled<R, T> {
     where
         T: ResourceData,
     {
-        self.with(
-            <T as ResourceData>::into_outcome,
-            None,
-            Some("application/json"),
-        )
+        self.with(<T as ResourceData>::into_outcome, None, Some("application/json"))
     }
 }

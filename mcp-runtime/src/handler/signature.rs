@@ -29,15 +29,7 @@ impl Signature {
     /// A function with no parameters yet.
     pub fn new(shape: Shape, prepare: Prepare) -> Self {
         let (arguments, needs, completers, unchecked_paths) = Default::default();
-        Self {
-            prepare,
-            shape,
-            arguments,
-            needs,
-            completers,
-            unchecked_paths,
-            fault: None,
-        }
+        Self { prepare, shape, arguments, needs, completers, unchecked_paths, fault: None }
     }
 
     /// Adds a parameter.
@@ -74,16 +66,13 @@ impl Signature {
     pub fn question<T>(&mut self, name: &str, question: Question<T>) {
         self.needs.push(Need::Questions);
         if let Err(why) = (question.form)() {
-            self.fault = Some(format!(
-                "`{name}` cannot be asked: {why}; for a yes or no, take `Confirm`"
-            ));
+            self.fault =
+                Some(format!("`{name}` cannot be asked: {why}; for a yes or no, take `Confirm`"));
         }
     }
 
     fn last(&mut self) -> &mut ParameterSpec {
-        self.arguments
-            .last_mut()
-            .expect("the macros put options only on arguments")
+        self.arguments.last_mut().expect("the macros put options only on arguments")
     }
 
     /// `default = …`
@@ -130,7 +119,6 @@ impl Signature {
     /// `complete = …`
     pub fn complete<M>(&mut self, function: impl Callback<Partial, Vec<String>, M>) {
         let name = self.last().name.clone();
-        self.completers
-            .push((name, Erased::new(function, &mut self.needs)));
+        self.completers.push((name, Erased::new(function, &mut self.needs)));
     }
 }

@@ -37,10 +37,7 @@ pub trait InUri: Sized {
 pub trait IsAsk {
     /// For `Ask`.
     fn slot<F: CanAwait>(&self) -> Slot<Ask<'static>> {
-        Slot {
-            source: Source::Server(Need::Questions),
-            take: |input| input.ask(),
-        }
+        Slot { source: Source::Server(Need::Questions), take: |input| input.ask() }
     }
 
     /// The same.

@@ -36,12 +36,7 @@ impl<'a> Cursor<'a> {
 
     fn advance(&mut self, bytes: usize) {
         let mut at = self.at + bytes;
-        while self
-            .json
-            .as_bytes()
-            .get(at)
-            .is_some_and(|byte| *byte <= b' ')
-        {
+        while self.json.as_bytes().get(at).is_some_and(|byte| *byte <= b' ') {
             at += 1;
         }
         self.at = at;
@@ -82,10 +77,7 @@ impl<'a> Cursor<'a> {
         self.advance(1);
         match has_escapes {
             true => unquote(token).unwrap_or(token.into()),
-            false => token
-                .get(1..token.len().saturating_sub(1))
-                .unwrap_or_default()
-                .into(),
+            false => token.get(1..token.len().saturating_sub(1)).unwrap_or_default().into(),
         }
     }
 

@@ -12,10 +12,7 @@ pub(crate) struct Object<'a> {
 #[inline]
 pub(crate) fn object(out: &mut Vec<u8>, fill: impl FnOnce(&mut Object<'_>)) {
     out.push(b'{');
-    fill(&mut Object {
-        out,
-        is_empty: true,
-    });
+    fill(&mut Object { out, is_empty: true });
     out.push(b'}');
 }
 

@@ -24,14 +24,8 @@ pub enum Capability {
 }
 
 impl Capability {
-    pub(crate) const ALL: [Self; 6] = [
-        Self::Forms,
-        Self::Urls,
-        Self::Sampling,
-        Self::Roots,
-        Self::Tasks,
-        Self::Apps,
-    ];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Forms, Self::Urls, Self::Sampling, Self::Roots, Self::Tasks, Self::Apps];
 
     /// Where a client declares it.
     fn path(self) -> &'static [&'static str] {
@@ -46,11 +40,7 @@ impl Capability {
     }
 
     fn is_in(self, declared: &Value, revision: Revision) -> bool {
-        let is_declared = self
-            .path()
-            .iter()
-            .fold(declared, |value, key| &value[key])
-            .is_object();
+        let is_declared = self.path().iter().fold(declared, |value, key| &value[key]).is_object();
         match self {
             // `elicitation` with no mode means forms.
             Self::Forms => {
@@ -67,10 +57,7 @@ impl Capability {
     pub(crate) fn declare(capabilities: &[Self]) -> Value {
         let mut declared = json!({});
         for capability in capabilities {
-            *capability
-                .path()
-                .iter()
-                .fold(&mut declared, |value, key| &mut value[key]) = json!({});
+            *capability.path().iter().fold(&mut declared, |value, key| &mut value[key]) = json!({});
         }
         declared
     }
@@ -106,16 +93,9 @@ impl ClientInfo {
     pub(crate) fn new(revision: Revision, info: &Value, declared: &Value) -> Self {
         // Shortened, because all of this travels in a session id.
         let text = |key| excerpt(info[key].as_str().unwrap_or_default()).to_owned();
-        let capabilities = Capability::ALL
-            .into_iter()
-            .filter(|it| it.is_in(declared, revision))
-            .collect();
-        Self {
-            revision,
-            name: text("name"),
-            version: text("version"),
-            capabilities,
-        }
+        let capabilities =
+            Capability::ALL.into_iter().filter(|it| it.is_in(declared, revision)).collect();
+        Self { revision, name: text("name"), version: text("version"), capabilities }
     }
 
     /// The client's name, or an empty string.

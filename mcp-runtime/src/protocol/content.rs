@@ -66,46 +66,28 @@ pub struct ResourceLink {
 impl ResourceLink {
     /// A link to `uri`.
     pub fn new(uri: impl Into<String>, name: impl Into<String>) -> Self {
-        Self {
-            uri: uri.into(),
-            name: name.into(),
-            title: None,
-            description: None,
-            mime_type: None,
-        }
+        Self { uri: uri.into(), name: name.into(), title: None, description: None, mime_type: None }
     }
 
     /// The name to show to people.
     pub fn title(self, title: impl Into<String>) -> Self {
-        Self {
-            title: Some(title.into()),
-            ..self
-        }
+        Self { title: Some(title.into()), ..self }
     }
 
     /// What the resource holds.
     pub fn description(self, description: impl Into<String>) -> Self {
-        Self {
-            description: Some(description.into()),
-            ..self
-        }
+        Self { description: Some(description.into()), ..self }
     }
 
     /// The resource's format.
     pub fn mime_type(self, mime_type: impl Into<String>) -> Self {
-        Self {
-            mime_type: Some(mime_type.into()),
-            ..self
-        }
+        Self { mime_type: Some(mime_type.into()), ..self }
     }
 
     pub(crate) fn write(&self, out: &mut Object<'_>, revision: Revision) {
         out.text("uri", &self.uri);
         out.text("name", &self.name);
-        out.maybe_text(
-            "title",
-            self.title.as_deref().filter(|_| revision.has_titles()),
-        );
+        out.maybe_text("title", self.title.as_deref().filter(|_| revision.has_titles()));
         out.maybe_text("description", self.description.as_deref());
         out.maybe_text("mimeType", self.mime_type.as_deref());
     }
@@ -128,11 +110,7 @@ enum Body {
 impl ResourceContents {
     /// Text, by default `text/plain`.
     pub fn text(uri: impl Into<String>, text: impl Into<String>) -> Self {
-        Self {
-            uri: uri.into(),
-            mime_type: "text/plain".into(),
-            body: Body::Text(text.into()),
-        }
+        Self { uri: uri.into(), mime_type: "text/plain".into(), body: Body::Text(text.into()) }
     }
 
     /// Bytes, by default `application/octet-stream`.
@@ -146,10 +124,7 @@ impl ResourceContents {
 
     /// The resource's format.
     pub fn mime_type(self, mime_type: impl Into<String>) -> Self {
-        Self {
-            mime_type: mime_type.into(),
-            ..self
-        }
+        Self { mime_type: mime_type.into(), ..self }
     }
 
     fn write(&self, out: &mut Object<'_>) {
@@ -182,18 +157,12 @@ pub struct Message {
 impl Message {
     /// Something that the person says.
     pub fn user(content: impl Into<Content>) -> Self {
-        Self {
-            role: Role::User,
-            content: content.into(),
-        }
+        Self { role: Role::User, content: content.into() }
     }
 
     /// Something that the model says.
     pub fn assistant(content: impl Into<Content>) -> Self {
-        Self {
-            role: Role::Assistant,
-            content: content.into(),
-        }
+        Self { role: Role::Assistant, content: content.into() }
     }
 
     pub(crate) fn write(&self, out: &mut Object<'_>, revision: Revision) {

@@ -17,19 +17,10 @@ const MAX_ID_BYTES: usize = 4096;
 
 pub(crate) enum Incoming<'a> {
     Request(Request<'a>),
-    Notification {
-        method: Cow<'a, str>,
-        params: Params<'a>,
-    },
-    Response {
-        id: &'a str,
-        outcome: Result<&'a str, &'a str>,
-    },
+    Notification { method: Cow<'a, str>, params: Params<'a> },
+    Response { id: &'a str, outcome: Result<&'a str, &'a str> },
     Batch(Vec<&'a str>),
-    Invalid {
-        id: Option<&'a str>,
-        error: RpcError,
-    },
+    Invalid { id: Option<&'a str>, error: RpcError },
 }
 
 pub(crate) struct Request<'a> {
@@ -43,10 +34,7 @@ pub(crate) struct Request<'a> {
 pub(crate) fn parse(bytes: &[u8], max_nesting: usize) -> Incoming<'_> {
     let unreadable = |cause: &dyn Display| Incoming::Invalid {
         id: None,
-        error: RpcError::new(
-            code::PARSE_ERROR,
-            format!("The message is not JSON: {cause}."),
-        ),
+        error: RpcError::new(code::PARSE_ERROR, format!("The message is not JSON: {cause}.")),
     };
     let text = match str::from_utf8(bytes) {
         Ok(text) => text.trim_start_matches('\u{feff}'),
@@ -59,9 +47,8 @@ pub(crate) fn parse(bytes: &[u8], max_nesting: usize) -> Incoming<'_> {
     let envelope = Envelope::read(root);
     // Most messages have too few brackets to need the scan.
     if count_brackets(bytes) > max_nesting && root.depth() > max_nesting {
-        return envelope.invalid(format!(
-            "The message nests deeper than the limit of {max_nesting}."
-        ));
+        return envelope
+            .invalid(format!("The message nests deeper than the limit of {max_nesting}."));
     }
     match root.kind() {
         Kind::Object => envelope.classify(bytes.len()),
@@ -75,32 +62,21 @@ pub(crate) fn parse(bytes: &[u8], max_nesting: usize) -> Incoming<'_> {
 
 /// The id of a message that is too large to read, if it stands near the start.
 pub(crate) fn id_in_head(head: &[u8]) -> Option<&str> {
-    let head = head
-        .utf8_chunks()
-        .next()?
-        .valid()
-        .trim_start_matches('\u{feff}');
+    let head = head.utf8_chunks().next()?.valid().trim_start_matches('\u{feff}');
     // A number that runs up to the cut may have more digits.
     let is_whole = |id: &str| {
         id.starts_with('"')
             || id.as_bytes().as_ptr_range().end != head.as_bytes().as_ptr_range().end
     };
-    Envelope::read(Cursor::new(head))
-        .id
-        .filter(|id| is_valid_id(id) && is_whole(id))
+    Envelope::read(Cursor::new(head)).id.filter(|id| is_valid_id(id) && is_whole(id))
 }
 
 /// The same, if it stands last, where the TypeScript SDK puts it.
 pub(crate) fn id_in_tail(tail: &[u8]) -> Option<&str> {
     let (before, member) = tail.split_at(memchr::memmem::rfind(tail, b"\"id\"")?);
     before.trim_ascii().strip_suffix(b",")?;
-    let id = member[4..]
-        .trim_ascii()
-        .strip_prefix(b":")?
-        .strip_suffix(b"}")?;
-    str::from_utf8(id.trim_ascii())
-        .ok()
-        .filter(|id| is_valid_id(id))
+    let id = member[4..].trim_ascii().strip_prefix(b":")?.strip_suffix(b"}")?;
+    str::from_utf8(id.trim_ascii()).ok().filter(|id| is_valid_id(id))
 }
 
 /// Whether this JSON is a string or a number, of a size that is fit to keep.
@@ -116,22 +92,15 @@ fn is_valid_id(text: &str) -> bool {
 fn count_brackets(json: &[u8]) -> usize {
     // `[` and `{` differ in one bit, and sums of up to 255 bytes vectorise.
     let in_chunk = |chunk: &[u8]| {
-        chunk
-            .iter()
-            .map(|byte| u8::from(byte | 0x20 == b'{'))
-            .fold(0, u8::wrapping_add)
+        chunk.iter().map(|byte| u8::from(byte | 0x20 == b'{')).fold(0, u8::wrapping_add)
     };
-    json.chunks(224)
-        .map(|chunk| usize::from(in_chunk(chunk)))
-        .sum()
+    json.chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 
 /// Stops once there are too many.
 fn items(mut cursor: Cursor<'_>) -> Vec<&str> {
     cursor.enter();
-    std::iter::from_fn(|| cursor.has_next().then(|| cursor.value()))
-        .take(MAX_BATCH + 1)
-        .collect()
+    std::iter::from_fn(|| cursor.has_next().then(|| cursor.value())).take(MAX_BATCH + 1).collect()
 }
 
 /// Steps over a value, and gives each member of an object to `take`, which steps over its value.
@@ -148,11 +117,7 @@ fn for_members<'a>(
     while cursor.has_next() {
         let key = cursor.key();
         count += 1;
-        if count <= MAX_MEMBERS {
-            take(key, cursor)
-        } else {
-            _ = cursor.value()
-        }
+        if count <= MAX_MEMBERS { take(key, cursor) } else { _ = cursor.value() }
     }
     count <= MAX_MEMBERS
 }
@@ -206,19 +171,13 @@ impl<'a> Envelope<'a> {
     }
 
     fn invalid(&self, message: impl Into<String>) -> Incoming<'a> {
-        Incoming::Invalid {
-            id: self.readable_id(),
-            error: RpcError::invalid_request(message),
-        }
+        Incoming::Invalid { id: self.readable_id(), error: RpcError::invalid_request(message) }
     }
 
     fn classify(self, bytes: usize) -> Incoming<'a> {
         // A response is never answered, however odd, or two peers could trade errors for ever.
         if let (None, Some(outcome)) = (self.method, self.outcome) {
-            return Incoming::Response {
-                id: self.readable_id().unwrap_or("null"),
-                outcome,
-            };
+            return Incoming::Response { id: self.readable_id().unwrap_or("null"), outcome };
         }
         if self.is_crowded {
             return self.invalid(format!("The message has more than {MAX_MEMBERS} members."));
@@ -230,24 +189,15 @@ impl<'a> Envelope<'a> {
             return self.invalid("`method` must be a string.");
         };
         match (self.id, self.readable_id(), self.misshapen) {
-            (None, ..) => Incoming::Notification {
-                method,
-                params: self.params,
-            },
+            (None, ..) => Incoming::Notification { method, params: self.params },
             (_, None, _) => self.invalid("`id` must be a string or a number."),
             (_, id, Some(member)) => {
                 let message = format!("`{member}` must be an object of at most 10,000 members.");
-                Incoming::Invalid {
-                    id,
-                    error: RpcError::invalid_params(message),
-                }
+                Incoming::Invalid { id, error: RpcError::invalid_params(message) }
             }
-            (_, Some(id), None) => Incoming::Request(Request {
-                id,
-                method,
-                params: self.params,
-                bytes,
-            }),
+            (_, Some(id), None) => {
+                Incoming::Request(Request { id, method, params: self.params, bytes })
+            }
         }
     }
 }

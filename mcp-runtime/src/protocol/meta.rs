@@ -74,9 +74,7 @@ impl Meta {
 
     fn parse_afresh(json: &str) -> Result<Self, RpcError> {
         if !json.starts_with('{') || json.len() > MAX_BYTES {
-            return Err(RpcError::invalid_params(
-                "`_meta` must be an object of at most 1 MiB.",
-            ));
+            return Err(RpcError::invalid_params("`_meta` must be an object of at most 1 MiB."));
         }
         let fields: Fields<'_> =
             serde_json::from_str(json).map_err(|error| RpcError::malformed("_meta", &error))?;
@@ -90,9 +88,7 @@ impl Meta {
                 .map(RawValue::get)
                 .filter(|token| super::is_id(token))
                 .map(Into::into),
-            traceparent: fields
-                .traceparent
-                .and_then(|raw| serde_json::from_str(raw.get()).ok()),
+            traceparent: fields.traceparent.and_then(|raw| serde_json::from_str(raw.get()).ok()),
         })
     }
 
@@ -106,11 +102,7 @@ impl Meta {
 impl Fields<'_> {
     fn client(&self) -> Result<Option<Arc<ClientInfo>>, RpcError> {
         let Some(version) = &self.version else {
-            return if self.capabilities.is_some() {
-                Err(Meta::incomplete())
-            } else {
-                Ok(None)
-            };
+            return if self.capabilities.is_some() { Err(Meta::incomplete()) } else { Ok(None) };
         };
         let revision =
             Revision::parse(version).ok_or_else(|| RpcError::unsupported_revision(version))?;
@@ -120,9 +112,8 @@ impl Fields<'_> {
         let value = |raw: Option<&RawValue>| {
             raw.and_then(|raw| serde_json::from_str::<Value>(raw.get()).ok())
         };
-        let capabilities = value(self.capabilities)
-            .filter(Value::is_object)
-            .ok_or_else(Meta::incomplete)?;
+        let capabilities =
+            value(self.capabilities).filter(Value::is_object).ok_or_else(Meta::incomplete)?;
         Ok(Some(Arc::new(ClientInfo::new(
             revision,
             &value(self.info).unwrap_or_default(),

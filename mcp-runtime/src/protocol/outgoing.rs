@@ -25,14 +25,8 @@ pub(crate) trait Outlet: Send + Sync {
 
 /// The answer to a request, which an outlet writes straight into its own buffer.
 pub(crate) enum Reply<'a> {
-    Result {
-        id: &'a str,
-        fill: &'a dyn Fn(&mut Object<'_>),
-    },
-    Error {
-        id: Option<&'a str>,
-        error: &'a RpcError,
-    },
+    Result { id: &'a str, fill: &'a dyn Fn(&mut Object<'_>) },
+    Error { id: Option<&'a str>, error: &'a RpcError },
     Batch(&'a [u8]),
 }
 

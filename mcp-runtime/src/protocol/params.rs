@@ -27,21 +27,15 @@ impl<'a> Params<'a> {
     }
 
     pub(crate) fn optional<T: Deserialize<'a>>(&self, key: &str) -> Result<Option<T>, RpcError> {
-        self.raw(key)
-            .map(read_tree)
-            .transpose()
-            .map_err(|error| RpcError::malformed(key, &error))
+        self.raw(key).map(read_tree).transpose().map_err(|error| RpcError::malformed(key, &error))
     }
 
     pub(crate) fn required<T: Deserialize<'a>>(&self, key: &str) -> Result<T, RpcError> {
-        self.optional(key)?
-            .ok_or_else(|| RpcError::invalid_params(format!("`{key}` is missing.")))
+        self.optional(key)?.ok_or_else(|| RpcError::invalid_params(format!("`{key}` is missing.")))
     }
 
     pub(crate) fn text(&self, key: &str) -> Result<Cow<'a, str>, RpcError> {
-        self.raw(key)
-            .and_then(unquote)
-            .map_or_else(|| self.required(key).map(Cow::Owned), Ok)
+        self.raw(key).and_then(unquote).map_or_else(|| self.required(key).map(Cow::Owned), Ok)
     }
 }
 

@@ -22,32 +22,18 @@ use Revision::*;
 
 impl Revision {
     /// Every revision that a server speaks, oldest first.
-    pub const ALL: [Self; 5] = [
-        V2024_11_05,
-        V2025_03_26,
-        V2025_06_18,
-        V2025_11_25,
-        V2026_07_28,
-    ];
+    pub const ALL: [Self; 5] = [V2024_11_05, V2025_03_26, V2025_06_18, V2025_11_25, V2026_07_28];
     /// The newest revision.
     pub const LATEST: Self = V2026_07_28;
     pub(crate) const LATEST_WITH_HANDSHAKE: Self = V2025_11_25;
 
     /// The name on the wire, such as `2025-11-25`.
     pub fn as_str(self) -> &'static str {
-        [
-            "2024-11-05",
-            "2025-03-26",
-            "2025-06-18",
-            "2025-11-25",
-            "2026-07-28",
-        ][self as usize]
+        ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"][self as usize]
     }
 
     pub(crate) fn parse(name: &str) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|revision| revision.as_str() == name)
+        Self::ALL.into_iter().find(|revision| revision.as_str() == name)
     }
 
     pub(crate) fn names_newest_first() -> Vec<&'static str> {

@@ -35,18 +35,11 @@ pub struct RpcError {
 
 impl RpcError {
     pub(crate) fn new(code: i32, message: impl Into<String>) -> Self {
-        Self {
-            code,
-            message: message.into(),
-            data: None,
-        }
+        Self { code, message: message.into(), data: None }
     }
 
     pub(crate) fn with(self, data: Value) -> Self {
-        Self {
-            data: Some(data),
-            ..self
-        }
+        Self { data: Some(data), ..self }
     }
 
     pub(crate) fn invalid_request(message: impl Into<String>) -> Self {
@@ -58,10 +51,7 @@ impl RpcError {
     }
 
     pub(crate) fn malformed(key: &str, error: &serde_json::Error) -> Self {
-        Self::invalid_params(format!(
-            "`{key}` is malformed: {}",
-            excerpt(&error.to_string())
-        ))
+        Self::invalid_params(format!("`{key}` is malformed: {}", excerpt(&error.to_string())))
     }
 
     pub(crate) fn unavailable(message: impl Into<String>) -> Self {
@@ -69,9 +59,7 @@ impl RpcError {
     }
 
     pub(crate) fn too_large(limit: usize) -> Self {
-        Self::invalid_request(format!(
-            "The message is larger than the limit of {limit} bytes."
-        ))
+        Self::invalid_request(format!("The message is larger than the limit of {limit} bytes."))
     }
 
     pub(crate) fn unsupported_revision(requested: &str) -> Self {

@@ -26,10 +26,7 @@ struct Answer {
 
 impl<'a> Aliases<'a> {
     pub(super) fn new(sink: Sink<'a>) -> Self {
-        Self {
-            sink,
-            answers: RefCell::default(),
-        }
+        Self { sink, answers: RefCell::default() }
     }
 
     /// The index of the field that `key` stands for. Shown the member twice, serde names the field.
@@ -47,19 +44,11 @@ impl<'a> Aliases<'a> {
 
     /// Whether `word` names a variant. Shown one that does not, serde lists all that do.
     pub(super) fn is_variant(&self, choice: &Rule, word: &str, probe: Probe<'_>) -> bool {
-        let found = self.ask(
-            std::ptr::from_ref(choice).cast(),
-            "",
-            &|| probe(r#""\u0000""#),
-            |error| {
+        let found =
+            self.ask(std::ptr::from_ref(choice).cast(), "", &|| probe(r#""\u0000""#), |error| {
                 let names = error.strip_prefix("unknown variant `\0`")?;
-                names
-                    .split('`')
-                    .skip(1)
-                    .step_by(2)
-                    .position(|name| name == word)
-            },
-        );
+                names.split('`').skip(1).step_by(2).position(|name| name == word)
+            });
         found.is_some()
     }
 
@@ -71,25 +60,16 @@ impl<'a> Aliases<'a> {
         read: impl Fn(&str) -> Option<usize>,
     ) -> Option<usize> {
         let mut answers = self.answers.borrow_mut();
-        if let Some(answer) = answers
-            .iter()
-            .find(|answer| answer.rule == rule && answer.key == key)
+        if let Some(answer) = answers.iter().find(|answer| answer.rule == rule && answer.key == key)
         {
             return read(&answer.error);
         }
         if answers.len() == MAX_PROBES {
             return None;
         }
-        let error = (self.sink)(&probe()?)
-            .err()
-            .map(|error| error.to_string())
-            .unwrap_or_default();
+        let error = (self.sink)(&probe()?).err().map(|error| error.to_string()).unwrap_or_default();
         let found = read(&error);
-        answers.push(Answer {
-            rule,
-            key: key.into(),
-            error,
-        });
+        answers.push(Answer { rule, key: key.into(), error });
         found
     }
 }

@@ -31,12 +31,7 @@ impl Parameters {
         supplied: &'a [(Cow<'a, str>, &'a str)],
         source: Source,
     ) -> Arguments<'a> {
-        Arguments {
-            parameters: self,
-            supplied,
-            source,
-            problems: Problems::default(),
-        }
+        Arguments { parameters: self, supplied, source, problems: Problems::default() }
     }
 }
 
@@ -56,41 +51,28 @@ impl<'a> Arguments<'a> {
         let names = self.parameters.list().iter().map(Parameter::name);
         let mut known = 0;
         for name in names.clone() {
-            let times = self
-                .supplied
-                .iter()
-                .filter(|(given, _)| given == name)
-                .count();
+            let times = self.supplied.iter().filter(|(given, _)| given == name).count();
             if times > 1 {
-                self.problems.add(&Path::Field(&Path::Root, name), &|| {
-                    "given more than once".into()
-                });
+                self.problems
+                    .add(&Path::Field(&Path::Root, name), &|| "given more than once".into());
             }
             known += times;
         }
         // Some hosts add a dummy argument to a call of a tool that has no parameters.
         if known < self.supplied.len() && names.len() > 0 && !self.parameters.allow_unknown {
-            for (given, _) in self
-                .supplied
-                .iter()
-                .filter(|(given, _)| names.clone().all(|name| name != given))
+            for (given, _) in
+                self.supplied.iter().filter(|(given, _)| names.clone().all(|name| name != given))
             {
                 self.problems.add(&Path::Field(&Path::Root, given), &|| {
                     unknown("argument", given, names.clone())
                 });
             }
         }
-        self.problems
-            .into_result()
-            .map_err(|problems| format!("Invalid arguments:\n{problems}"))
+        self.problems.into_result().map_err(|problems| format!("Invalid arguments:\n{problems}"))
     }
 
     fn given(&self, parameter: &Parameter) -> Option<&'a str> {
-        let json = self
-            .supplied
-            .iter()
-            .find(|(name, _)| name == parameter.name())?
-            .1;
+        let json = self.supplied.iter().find(|(name, _)| name == parameter.name())?.1;
         let is_blank =
             || self.source == Source::Text && json == r#""""# && !parameter.rules().root.is_text();
         (parameter.is_required() || !(json == "null" || is_blank())).then_some(json)
@@ -98,23 +80,14 @@ impl<'a> Arguments<'a> {
 
     fn decode(&mut self, index: usize, sink: Sink<'_>) -> bool {
         let parameter = &self.parameters.list()[index];
-        let (rules, path) = (
-            parameter.rules(),
-            Path::Field(&Path::Root, parameter.name()),
-        );
+        let (rules, path) = (parameter.rules(), Path::Field(&Path::Root, parameter.name()));
         match self.given(parameter) {
-            Some(json) => decode(
-                rules,
-                json,
-                self.parameters.allow_unknown,
-                &path,
-                &mut self.problems,
-                sink,
-            ),
+            Some(json) => {
+                decode(rules, json, self.parameters.allow_unknown, &path, &mut self.problems, sink)
+            }
             None if !parameter.is_required() && sink("null").is_ok() => true,
             None => {
-                self.problems
-                    .add(&path, &|| format!("missing; expected {}", rules.root));
+                self.problems.add(&path, &|| format!("missing; expected {}", rules.root));
                 false
             }
         }

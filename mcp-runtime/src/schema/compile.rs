@@ -49,14 +49,9 @@ const RESTRICTIONS: &[&str] = &[
 pub(super) fn compile(schema: &Object, definitions: &Object) -> Result<Rules, String> {
     let compiler = Compiler { definitions };
     let root = compiler.rule(schema)?;
-    let named = definitions
-        .iter()
-        .map(|(name, schema)| Ok((name.clone(), compiler.child(schema)?)));
-    Ok(Rules {
-        is_plain: root.is_plain(),
-        root,
-        named: named.collect::<Result<_, String>>()?,
-    })
+    let named =
+        definitions.iter().map(|(name, schema)| Ok((name.clone(), compiler.child(schema)?)));
+    Ok(Rules { is_plain: root.is_plain(), root, named: named.collect::<Result<_, String>>()? })
 }
 
 struct Compiler<'a> {
@@ -83,22 +78,17 @@ impl Compiler<'_> {
             let name = name.replace("~1", "/").replace("~0", "~");
             return match self.definitions.contains_key(&name) {
                 true => Ok(Rule::Named(name)),
-                false => Err(format!(
-                    "the schema refers to {reference}, which it does not define"
-                )),
+                false => Err(format!("the schema refers to {reference}, which it does not define")),
             };
         }
-        if let Some(keyword) = ["anyOf", "oneOf", "allOf"]
-            .into_iter()
-            .find(|key| schema.contains_key(*key))
+        if let Some(keyword) =
+            ["anyOf", "oneOf", "allOf"].into_iter().find(|key| schema.contains_key(*key))
         {
             return self.combination(schema, keyword);
         }
         if schema.contains_key("const") || schema.contains_key("enum") {
             refuse(schema, RESTRICTIONS)?;
-            let values = schema
-                .get("const")
-                .map_or(list(schema, "enum"), std::slice::from_ref);
+            let values = schema.get("const").map_or(list(schema, "enum"), std::slice::from_ref);
             return Ok(union(values.iter().map(|value| match value {
                 Value::Null => Rule::Null,
                 _ => Rule::Choice(vec![value.clone()]),
@@ -153,13 +143,9 @@ impl Compiler<'_> {
                     .iter()
                     .map(|item| self.child(item))
                     .collect::<Result<_, _>>()?,
-                items: schema
-                    .get("items")
-                    .map_or(Ok(Rule::Any), |items| self.child(items))?,
+                items: schema.get("items").map_or(Ok(Rule::Any), |items| self.child(items))?,
                 length: length(schema, "minItems", "maxItems")?,
-                is_set: schema
-                    .get("uniqueItems")
-                    .is_some_and(|unique| *unique == true),
+                is_set: schema.get("uniqueItems").is_some_and(|unique| *unique == true),
             })),
             "object" => Rule::Object(Box::new(self.object(schema)?)),
             _ => return Err(format!("`{name}` is not a JSON type")),
@@ -167,35 +153,22 @@ impl Compiler<'_> {
     }
 
     fn object(&self, schema: &Object) -> Result<ObjectRule, String> {
-        let members = |keyword| {
-            schema
-                .get(keyword)
-                .and_then(Value::as_object)
-                .into_iter()
-                .flatten()
-        };
+        let members =
+            |keyword| schema.get(keyword).and_then(Value::as_object).into_iter().flatten();
         let required = list(schema, "required");
         let mut fields = Vec::new();
         for (name, property) in members("properties") {
             fields.push(Field {
                 name: name.clone(),
-                rule: self
-                    .child(property)
-                    .map_err(|error| format!("field `{name}`: {error}"))?,
+                rule: self.child(property).map_err(|error| format!("field `{name}`: {error}"))?,
                 is_required: required.iter().any(|required| required == name),
             });
         }
-        let others = schema
-            .get("additionalProperties")
-            .or(schema.get("unevaluatedProperties"));
+        let others = schema.get("additionalProperties").or(schema.get("unevaluatedProperties"));
         for name in required.iter().filter_map(Value::as_str) {
             if fields.iter().all(|field| field.name != name) {
                 let rule = others.map_or(Ok(Rule::Any), |others| self.child(others))?;
-                fields.push(Field {
-                    name: name.into(),
-                    rule,
-                    is_required: true,
-                });
+                fields.push(Field { name: name.into(), rule, is_required: true });
             }
         }
         let patterns =
@@ -209,19 +182,14 @@ impl Compiler<'_> {
                 None if schema.contains_key("properties") => Others::Unknown,
                 None => Others::Entries(Rule::Any),
             },
-            keys: schema
-                .get("propertyNames")
-                .map(|keys| self.child(keys))
-                .transpose()?,
+            keys: schema.get("propertyNames").map(|keys| self.child(keys)).transpose()?,
             length: length(schema, "minProperties", "maxProperties")?,
         })
     }
 }
 
 fn refuse(schema: &Object, keywords: &[&str]) -> Result<(), String> {
-    let found = schema
-        .keys()
-        .find(|keyword| keywords.contains(&keyword.as_str()));
+    let found = schema.keys().find(|keyword| keywords.contains(&keyword.as_str()));
     found.map_or(Ok(()), |keyword| Err(unenforceable(keyword)))
 }
 
@@ -255,15 +223,10 @@ fn merge(mut schema: Object, other: &Value) -> Result<Object, String> {
             }
             ("type", Some(ours), theirs) => {
                 let names = |types: &Value| {
-                    types
-                        .as_array()
-                        .cloned()
-                        .unwrap_or_else(|| vec![types.clone()])
+                    types.as_array().cloned().unwrap_or_else(|| vec![types.clone()])
                 };
-                *ours = names(ours)
-                    .into_iter()
-                    .filter(|name| names(&theirs).contains(name))
-                    .collect();
+                *ours =
+                    names(ours).into_iter().filter(|name| names(&theirs).contains(name)).collect();
             }
             (name, ..)
                 if RESTRICTIONS.contains(&name) || matches!(name, "const" | "enum" | "$ref") =>
@@ -300,11 +263,7 @@ fn union(branches: impl IntoIterator<Item = Rule>) -> Rule {
         1 => kept.remove(0),
         _ => Rule::Union(kept),
     };
-    if is_nullable {
-        Rule::Nullable(Box::new(rule))
-    } else {
-        rule
-    }
+    if is_nullable { Rule::Nullable(Box::new(rule)) } else { rule }
 }
 
 fn regex(pattern: &str) -> Result<Regex, String> {
@@ -313,9 +272,8 @@ fn regex(pattern: &str) -> Result<Regex, String> {
 
 fn length(schema: &Object, min: &str, max: &str) -> Result<Length, String> {
     let read = |keyword| {
-        let count = schema
-            .get(keyword)
-            .map(|value| value.as_u64().ok_or_else(|| unenforceable(keyword)));
+        let count =
+            schema.get(keyword).map(|value| value.as_u64().ok_or_else(|| unenforceable(keyword)));
         count.transpose()
     };
     match (read(min)?, read(max)?) {

@@ -35,19 +35,16 @@ impl Constraints {
 
     /// Adds these to a schema. Where the type has a tighter limit of its own, that stays.
     pub(super) fn apply(&self, schema: &mut Object) -> Result<(), String> {
-        let is_enum = ["enum", "const", "oneOf", "anyOf"]
-            .iter()
-            .any(|key| schema.contains_key(*key));
+        let is_enum =
+            ["enum", "const", "oneOf", "anyOf"].iter().any(|key| schema.contains_key(*key));
         let is_struct =
             schema.contains_key("properties") && !schema.contains_key("additionalProperties");
-        let kind = text(schema, "type")
-            .filter(|_| !is_enum && !is_struct)
-            .unwrap_or_default()
-            .to_owned();
+        let kind =
+            text(schema, "type").filter(|_| !is_enum && !is_struct).unwrap_or_default().to_owned();
         if self.has_range() {
             if !matches!(kind.as_str(), "integer" | "number") {
                 return Err(
-                    "`range` needs a number; for a string or a collection use `length`".into(),
+                    "`range` needs a number; for a string or a collection use `length`".into()
                 );
             }
             tighten(schema, "minimum", self.minimum.clone(), Number::gt)?;
@@ -86,11 +83,7 @@ fn tighten(
     let Some(limit) = limit else { return Ok(()) };
     let new = Number::of(&limit)
         .ok_or_else(|| format!("the {keyword} must be a finite number, not {limit}"))?;
-    if schema
-        .get(keyword)
-        .and_then(Number::of)
-        .is_none_or(|own| is_tighter(&new, &own))
-    {
+    if schema.get(keyword).and_then(Number::of).is_none_or(|own| is_tighter(&new, &own)) {
         schema.insert(keyword.into(), limit);
     }
     Ok(())

@@ -38,11 +38,7 @@ pub(super) fn decode(
     if rules.is_plain && sink(json).is_ok() {
         return true;
     }
-    let policy = Policy {
-        rules,
-        allow_unknown,
-        aliases: Aliases::new(sink),
-    };
+    let policy = Policy { rules, allow_unknown, aliases: Aliases::new(sink) };
     let repaired;
     let json = match check(&policy, json, path, problems) {
         Verdict::Valid => json,
@@ -62,17 +58,13 @@ pub(super) fn decode(
         let message = error.to_string();
         let position = format!(" at line {} column {}", error.line(), error.column());
         let message = message.strip_suffix(&position).unwrap_or(&message);
-        let lines_before = json
-            .split_inclusive('\n')
-            .take(error.line().saturating_sub(1));
+        let lines_before = json.split_inclusive('\n').take(error.line().saturating_sub(1));
         let offset = lines_before.map(str::len).sum::<usize>() + error.column();
         blame(Cursor::new(json), offset, path, &mut |path| {
             problems.add(path, &|| match rules.root.at(path) {
-                Some(
-                    rule @ Rule::Text(TextRule {
-                        format: Some(_), ..
-                    }),
-                ) => format!("{message}; expected {rule}"),
+                Some(rule @ Rule::Text(TextRule { format: Some(_), .. })) => {
+                    format!("{message}; expected {rule}")
+                }
                 _ => message.into(),
             })
         });
@@ -96,9 +88,8 @@ fn blame(
             let value = cursor;
             cursor.value();
             if value.at < offset && offset <= cursor.at {
-                let path = key
-                    .as_ref()
-                    .map_or(Path::Index(path, index), |key| Path::Field(path, key));
+                let path =
+                    key.as_ref().map_or(Path::Index(path, index), |key| Path::Field(path, key));
                 return blame(value, offset, &path, report);
             }
             index += 1;

@@ -5,9 +5,7 @@ use serde_json::Error;
 
 /// Compact JSON on one line.
 pub(crate) fn to_json<T: Serialize + ?Sized>(value: &T) -> Result<String, String> {
-    finish(serde_json::to_string(value), &|| {
-        value.serialize(FiniteCheck)
-    })
+    finish(serde_json::to_string(value), &|| value.serialize(FiniteCheck))
 }
 
 fn finish(
@@ -74,9 +72,7 @@ impl ser::Serializer for FiniteCheck {
     fn serialize_f64(self, number: f64) -> Result<(), Error> {
         match number.is_finite() {
             true => Ok(()),
-            false => Err(Error::custom(format_args!(
-                "JSON cannot hold the number {number}"
-            ))),
+            false => Err(Error::custom(format_args!("JSON cannot hold the number {number}"))),
         }
     }
 

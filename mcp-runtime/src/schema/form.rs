@@ -28,10 +28,7 @@ impl Form {
         if !is_struct || full.contains_key("additionalProperties") {
             return Err("a form must be a struct with named fields".into());
         }
-        let mut properties = full
-            .remove("properties")
-            .map(into_object)
-            .unwrap_or_default();
+        let mut properties = full.remove("properties").map(into_object).unwrap_or_default();
         for (name, property) in &mut properties {
             *property = primitive(into_object(property.take())).ok_or_else(|| {
                 format!("the form's field `{name}` must be a string, a number, a bool, an enum without data, or a list of such an enum")
@@ -59,19 +56,13 @@ impl Form {
 
     /// The answer without unknown fields, and without optional ones that were left blank.
     fn filled_in(&self, content: &Value) -> String {
-        let mut content = if content.is_null() {
-            json!({})
-        } else {
-            content.clone()
-        };
+        let mut content = if content.is_null() { json!({}) } else { content.clone() };
         if let (Value::Object(answers), Rule::Object(form)) = (&mut content, &self.rules.root) {
             let is_blank = |field: &Field, answer: &Value| {
                 answer == "" && !field.is_required && !field.rule.is_text()
             };
             answers.retain(|name, answer| {
-                form.fields
-                    .iter()
-                    .any(|field| field.name == *name && !is_blank(field, answer))
+                form.fields.iter().any(|field| field.name == *name && !is_blank(field, answer))
             });
         }
         content.to_string()
@@ -84,10 +75,7 @@ fn primitive(mut schema: Object) -> Option<Value> {
     let keywords: &[&str] = match text(&schema, "type")? {
         "string" if is_enum => &["enum"],
         "string"
-            if matches!(
-                text(&schema, "format"),
-                Some("date" | "date-time" | "email" | "uri")
-            ) =>
+            if matches!(text(&schema, "format"), Some("date" | "date-time" | "email" | "uri")) =>
         {
             &["minLength", "maxLength", "format"]
         }
@@ -99,19 +87,14 @@ fn primitive(mut schema: Object) -> Option<Value> {
             if text(&items, "type") != Some("string") || !items.contains_key("enum") {
                 return None;
             }
-            schema.insert(
-                "items".into(),
-                json!({ "type": "string", "enum": list(&items, "enum") }),
-            );
+            schema
+                .insert("items".into(), json!({ "type": "string", "enum": list(&items, "enum") }));
             &["items", "minItems", "maxItems"]
         }
         _ => return None,
     };
     schema.retain(|key, _| {
-        ["type", "title", "description", "default"]
-            .iter()
-            .chain(keywords)
-            .any(|kept| kept == key)
+        ["type", "title", "description", "default"].iter().chain(keywords).any(|kept| kept == key)
     });
     Some(schema.into())
 }

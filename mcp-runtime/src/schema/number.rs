@@ -14,11 +14,7 @@ pub(super) enum Number {
 impl Number {
     /// `token` is a JSON number.
     pub(super) fn parse(token: &str) -> Self {
-        match token
-            .parse::<i64>()
-            .map(i128::from)
-            .or_else(|_| token.parse())
-        {
+        match token.parse::<i64>().map(i128::from).or_else(|_| token.parse()) {
             Ok(integer) => Self::Integer(integer),
             Err(_) => Self::Float(token.parse().unwrap_or(f64::NAN)),
         }
@@ -50,11 +46,9 @@ impl PartialOrd for Number {
             (Self::Integer(left), Self::Integer(right)) => Some(left.cmp(&right)),
             (Self::Float(left), Self::Float(right)) => left.partial_cmp(&right),
             // Rounding can only make a tie, and a float that ties with an integer is whole.
-            (Self::Integer(left), Self::Float(right)) => Some(
-                (left as f64)
-                    .partial_cmp(&right)?
-                    .then(left.cmp(&(right as i128))),
-            ),
+            (Self::Integer(left), Self::Float(right)) => {
+                Some((left as f64).partial_cmp(&right)?.then(left.cmp(&(right as i128))))
+            }
             (Self::Float(_), Self::Integer(_)) => other.partial_cmp(self).map(Ordering::reverse),
         }
     }
@@ -71,10 +65,7 @@ impl fmt::Display for Number {
 
 /// Whether serde reads this JSON number as an integer.
 pub(super) fn is_plain_integer(token: &str) -> bool {
-    token != "-0"
-        && token
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'-')
+    token != "-0" && token.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-')
 }
 
 /// Respells a whole JSON number, such as `5.0` or `1.2e3`, in plain digits.
@@ -98,9 +89,8 @@ pub(super) fn whole(token: &str) -> Option<String> {
 
 /// Undoes the widening of an `f32`, by which 0.1 became 0.10000000149011612.
 pub(super) fn narrow(value: &mut Value) {
-    if let Some(wide) = value
-        .as_f64()
-        .filter(|wide| value.is_f64() && f64::from(*wide as f32) == *wide)
+    if let Some(wide) =
+        value.as_f64().filter(|wide| value.is_f64() && f64::from(*wide as f32) == *wide)
     {
         *value = (wide as f32).to_string().parse().unwrap_or(wide).into();
     }

@@ -32,17 +32,12 @@ pub(crate) fn output_schema(ty: TypeInfo) -> OutputSchema {
             json!({ "type": "object", "properties": { "result": schema }, "required": ["result"] }),
         ))
     };
-    OutputSchema {
-        plain: finish(schema.into()),
-        wrapped,
-    }
+    OutputSchema { plain: finish(schema.into()), wrapped }
 }
 
 fn is_always_object(schema: &Object) -> bool {
     let branches = list(schema, "anyOf");
     text(schema, "type") == Some("object")
         || !branches.is_empty()
-            && branches
-                .iter()
-                .all(|branch| branch.as_object().is_some_and(is_always_object))
+            && branches.iter().all(|branch| branch.as_object().is_some_and(is_always_object))
 }

@@ -82,11 +82,8 @@ impl Parameters {
             list.push(parameter.map_err(|error| format!("parameter `{name}`: {error}"))?);
         }
         schema.push(b'}');
-        let required: Vec<_> = list
-            .iter()
-            .filter(|each| each.is_required)
-            .map(Parameter::name)
-            .collect();
+        let required: Vec<_> =
+            list.iter().filter(|each| each.is_required).map(Parameter::name).collect();
         if !required.is_empty() {
             write_member(&mut schema, "required", &required);
         }
@@ -100,11 +97,7 @@ impl Parameters {
         }
         schema.push(b'}');
         let input_schema = String::from_utf8(schema).map_err(|error| error.to_string())?;
-        Ok(Self {
-            list,
-            input_schema,
-            allow_unknown,
-        })
+        Ok(Self { list, input_schema, allow_unknown })
     }
 
     /// Compact JSON, with the properties in declaration order.
@@ -158,12 +151,7 @@ impl Parameter {
         }
         schema.push(b'}');
         let is_required = !spec.has_default && !ty.is_optional;
-        Ok(Self {
-            name: spec.name,
-            description,
-            is_required,
-            ty,
-        })
+        Ok(Self { name: spec.name, description, is_required, ty })
     }
 
     pub(crate) fn name(&self) -> &str {
@@ -203,9 +191,7 @@ impl CompiledType {
         {
             return Ok(cached);
         }
-        let mut generator = recursive
-            .take()
-            .unwrap_or_else(|| generator(Contract::Deserialize));
+        let mut generator = recursive.take().unwrap_or_else(|| generator(Contract::Deserialize));
         let compiled = Arc::new(Self::new(spec, &mut generator)?);
         if !generator.definitions().is_empty() {
             *recursive = Some(generator);
@@ -228,10 +214,7 @@ impl CompiledType {
         if spec.has_default {
             schema.remove("default");
         }
-        let fits_header = matches!(
-            text(&schema, "type"),
-            Some("string" | "integer" | "boolean")
-        );
+        let fits_header = matches!(text(&schema, "type"), Some("string" | "integer" | "boolean"));
         let mut open_schema = Value::from(schema).to_string();
         open_schema.pop();
         Ok(Self {
@@ -260,13 +243,8 @@ fn check_header(
     if !ty.fits_header {
         return Err("`header` needs a string, an integer or a boolean".into());
     }
-    if taken
-        .iter()
-        .any(|earlier| earlier.eq_ignore_ascii_case(header))
-    {
-        return Err(format!(
-            "another parameter already uses the header {header:?}"
-        ));
+    if taken.iter().any(|earlier| earlier.eq_ignore_ascii_case(header)) {
+        return Err(format!("another parameter already uses the header {header:?}"));
     }
     taken.push(header);
     Ok(())

@@ -81,9 +81,7 @@ pub(super) fn make_portable(schema: &mut Object, contract: &Contract) {
 
 /// The `$defs` that go with portable schemas.
 pub(super) fn portable_definitions(mut definitions: Object, contract: &Contract) -> Value {
-    definitions
-        .values_mut()
-        .for_each(|schema| rewrite(schema, contract, false));
+    definitions.values_mut().for_each(|schema| rewrite(schema, contract, false));
     definitions.into()
 }
 
@@ -105,9 +103,7 @@ fn rewrite_children(schema: &mut Object, contract: &Contract) {
                     .for_each(|child| rewrite(child, contract, keyword == "properties"));
             }
             ("anyOf" | "oneOf" | "allOf" | "prefixItems", Value::Array(children)) => {
-                children
-                    .iter_mut()
-                    .for_each(|child| rewrite(child, contract, false));
+                children.iter_mut().for_each(|child| rewrite(child, contract, false));
             }
             ("items" | "additionalProperties" | "unevaluatedProperties", child) => {
                 rewrite(child, contract, false)
@@ -156,10 +152,9 @@ pub(super) fn remove_null(schema: &mut Object) -> bool {
 pub(super) fn without_nulls(value: Value) -> Option<Value> {
     Some(match value {
         Value::Null => return None,
-        Value::Array(items) => items
-            .into_iter()
-            .map(|item| without_nulls(item).unwrap_or_default())
-            .collect(),
+        Value::Array(items) => {
+            items.into_iter().map(|item| without_nulls(item).unwrap_or_default()).collect()
+        }
         Value::Object(fields) => fields
             .into_iter()
             .filter_map(|(name, value)| Some((name, without_nulls(value)?)))
@@ -182,14 +177,11 @@ fn fold_choices(schema: &mut Object) {
     };
     let (mut values, mut legend) = (Vec::new(), Vec::new());
     for choice in branches.extract_if(.., is_choice).map(into_object) {
-        let names = choice
-            .get("const")
-            .map_or(list(&choice, "enum"), std::slice::from_ref);
+        let names = choice.get("const").map_or(list(&choice, "enum"), std::slice::from_ref);
         values.extend_from_slice(names);
-        if let (Some(docs), [Value::String(name)]) = (
-            text(&choice, "description").or(text(&choice, "title")),
-            names,
-        ) {
+        if let (Some(docs), [Value::String(name)]) =
+            (text(&choice, "description").or(text(&choice, "title")), names)
+        {
             legend.push(format!("- {name}: {}", docs.replace('\n', " ")));
         }
     }
@@ -260,11 +252,7 @@ fn split_types(schema: &mut Object) {
     );
     remove_null(&mut keywords);
     let branches = types.into_iter().map(|name| {
-        let mut branch = if name == "null" {
-            Object::new()
-        } else {
-            keywords.clone()
-        };
+        let mut branch = if name == "null" { Object::new() } else { keywords.clone() };
         branch.insert("type".into(), name);
         make_portable(&mut branch, &Contract::Deserialize);
         branch
@@ -276,8 +264,5 @@ fn any_value(contract: &Contract) -> Value {
     let names = ["string", "number", "boolean", "object"].into_iter();
     let names = names.chain(contract.is_serialize().then_some("null"));
     let array = json!({ "type": "array", "items": { "description": "Any JSON value" } });
-    names
-        .map(|name| json!({ "type": name }))
-        .chain([array])
-        .collect()
+    names.map(|name| json!({ "type": name })).chain([array]).collect()
 }

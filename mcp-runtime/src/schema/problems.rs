@@ -51,14 +51,9 @@ impl Problems {
     /// One problem a line.
     pub(super) fn into_result(mut self) -> Result<(), String> {
         if self.count > MAX_LISTED {
-            self.listed
-                .push(format!("and {} more", self.count - MAX_LISTED));
+            self.listed.push(format!("and {} more", self.count - MAX_LISTED));
         }
-        if self.count == 0 {
-            Ok(())
-        } else {
-            Err(self.listed.join("\n"))
-        }
+        if self.count == 0 { Ok(()) } else { Err(self.listed.join("\n")) }
     }
 }
 
@@ -71,10 +66,7 @@ pub(super) fn unknown<'a>(
     let suggestion = nearest(name, known.clone()).map(|name| format!(" (did you mean `{name}`?)"));
     let allowed = join(known.map(|name| format!("`{name}`")), ", ");
     let allowed = if allowed.is_empty() { "none" } else { &allowed };
-    format!(
-        "unknown {what}{}; allowed: {allowed}",
-        suggestion.unwrap_or_default()
-    )
+    format!("unknown {what}{}; allowed: {allowed}", suggestion.unwrap_or_default())
 }
 
 /// The start of something that a client sent.

@@ -95,11 +95,7 @@ impl Length {
     }
 
     fn describe(self, out: &mut fmt::Formatter<'_>, one: &str, many: &str) -> fmt::Result {
-        let unit = if self.max.or(self.min) == Some(1) {
-            one
-        } else {
-            many
-        };
+        let unit = if self.max.or(self.min) == Some(1) { one } else { many };
         match (self.min, self.max) {
             (None, None) => Ok(()),
             (Some(min), None) => write!(out, " of at least {min} {unit}"),
@@ -123,10 +119,7 @@ impl NumberRule {
     pub(super) fn allows_at_a_glance(&self, token: &str) -> bool {
         const F32_DIGITS: usize = 38;
         !self.is_integer
-            && matches!(
-                (self.range, self.excluded),
-                ((Bound::Unbounded, Bound::Unbounded), None)
-            )
+            && matches!((self.range, self.excluded), ((Bound::Unbounded, Bound::Unbounded), None))
             && token.len() <= F32_DIGITS
             && !token.bytes().any(|byte| matches!(byte, b'e' | b'E'))
     }
@@ -148,22 +141,14 @@ impl TextRule {
 
     pub(super) fn allows(&self, text: &str) -> bool {
         (self.length.is_free() || self.length.allows(text.chars().count()))
-            && self
-                .pattern
-                .as_ref()
-                .is_none_or(|pattern| pattern.is_match(text))
+            && self.pattern.as_ref().is_none_or(|pattern| pattern.is_match(text))
     }
 }
 
 impl ObjectRule {
     /// The rule for a member that is not a field, if one may be there.
     pub(super) fn entry(&self, key: &str) -> Option<&Rule> {
-        match (
-            self.patterns
-                .iter()
-                .find(|(pattern, _)| pattern.is_match(key)),
-            &self.others,
-        ) {
+        match (self.patterns.iter().find(|(pattern, _)| pattern.is_match(key)), &self.others) {
             (Some((_, rule)), _) | (None, Others::Entries(rule)) => Some(rule),
             _ => None,
         }
@@ -229,11 +214,7 @@ impl Rule {
                 list.leading.get(*index).unwrap_or(&list.items)
             }
         };
-        Some(if let Self::Nullable(inner) = rule {
-            inner
-        } else {
-            rule
-        })
+        Some(if let Self::Nullable(inner) = rule { inner } else { rule })
     }
 
     pub(super) fn allows_null(&self) -> bool {
@@ -253,11 +234,7 @@ impl Rule {
 
     /// The values worth offering as completions.
     pub(super) fn choices(&self) -> Vec<String> {
-        let spell = |value: &Value| {
-            value
-                .as_str()
-                .map_or_else(|| value.to_string(), String::from)
-        };
+        let spell = |value: &Value| value.as_str().map_or_else(|| value.to_string(), String::from);
         match self {
             Self::Bool => vec!["true".into(), "false".into()],
             Self::Choice(values) => values.iter().map(spell).collect(),
@@ -282,9 +259,7 @@ impl Display for Rule {
                 text.format
                     .iter()
                     .try_for_each(|format| write!(out, " in the format `{format}`"))?;
-                text.pattern
-                    .iter()
-                    .try_for_each(|pattern| write!(out, " matching {pattern}"))
+                text.pattern.iter().try_for_each(|pattern| write!(out, " matching {pattern}"))
             }
             Self::Choice(values) => match values.as_slice() {
                 [] => out.write_str("no value"),
@@ -305,9 +280,7 @@ impl Display for Rule {
             Self::Union(branches) => {
                 // Two flattened enums multiply into branches that read the same.
                 let mut seen = HashSet::new();
-                let distinct = branches
-                    .iter()
-                    .filter(|branch| seen.insert(branch.to_string()));
+                let distinct = branches.iter().filter(|branch| seen.insert(branch.to_string()));
                 out.write_str(&join(distinct, ", or "))
             }
             Self::Named(name) => write!(out, "a {name}"),
@@ -317,11 +290,7 @@ impl Display for Rule {
 
 impl Display for NumberRule {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(if self.is_integer {
-            "an integer"
-        } else {
-            "a number"
-        })?;
+        out.write_str(if self.is_integer { "an integer" } else { "a number" })?;
         if let (Bound::Included(min), Bound::Included(max)) = self.range {
             write!(out, " from {min} to {max}")?;
         } else {
@@ -336,12 +305,8 @@ impl Display for NumberRule {
                 Bound::Unbounded => {}
             }
         }
-        self.multiple_of
-            .iter()
-            .try_for_each(|step| write!(out, " divisible by {step}"))?;
-        self.excluded
-            .iter()
-            .try_for_each(|number| write!(out, " other than {number}"))
+        self.multiple_of.iter().try_for_each(|step| write!(out, " divisible by {step}"))?;
+        self.excluded.iter().try_for_each(|number| write!(out, " other than {number}"))
     }
 }
 
@@ -349,21 +314,14 @@ impl Display for ObjectRule {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str("an object")?;
         self.length.describe(out, "entry", "entries")?;
-        let tags = join(
-            self.tags()
-                .map(|(name, value)| format!("{name:?}: {value:?}")),
-            ", ",
-        );
+        let tags = join(self.tags().map(|(name, value)| format!("{name:?}: {value:?}")), ", ");
         if !tags.is_empty() {
             write!(out, " with {tags}")
         } else if !self.fields.is_empty() {
             write!(
                 out,
                 " with {}",
-                join(
-                    self.fields.iter().map(|field| format!("`{}`", field.name)),
-                    ", "
-                )
+                join(self.fields.iter().map(|field| format!("`{}`", field.name)), ", ")
             )
         } else {
             Ok(())

@@ -18,10 +18,7 @@ pub struct TypeInfo {
 impl TypeInfo {
     /// The schema of `T`, made when it is first needed.
     pub fn of<T: JsonSchema + ?Sized>() -> Self {
-        Self {
-            schema: SchemaGenerator::subschema_for::<T>,
-            id: T::schema_id,
-        }
+        Self { schema: SchemaGenerator::subschema_for::<T>, id: T::schema_id }
     }
 
     /// Equal keys mean equal schemas, which names do not: two types may share one.
@@ -68,8 +65,5 @@ pub(super) fn text<'a>(schema: &'a Object, keyword: &str) -> Option<&'a str> {
 }
 
 pub(super) fn list<'a>(schema: &'a Object, keyword: &str) -> &'a [Value] {
-    schema
-        .get(keyword)
-        .and_then(Value::as_array)
-        .map_or(&[], Vec::as_slice)
+    schema.get(keyword).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }

@@ -58,16 +58,9 @@ pub(crate) struct Access {
 impl Server {
     /// A server with no components yet.
     pub fn new(name: impl Into<String>) -> Self {
-        let info = Info {
-            name: name.into(),
-            version: "0.0.0".into(),
-            ..Info::default()
-        };
+        let info = Info { name: name.into(), version: "0.0.0".into(), ..Info::default() };
         Self {
-            options: Options {
-                info,
-                ..Options::default()
-            },
+            options: Options { info, ..Options::default() },
             components: Components::new(),
             automatic: None,
             is_compiled: false,
@@ -85,10 +78,7 @@ impl Server {
         let given = |text: &str| (!text.is_empty()).then(|| text.to_owned());
         (self.options.info.description, self.options.info.authors) =
             (given(description), given(authors));
-        Self {
-            automatic: Some(module),
-            ..self
-        }
+        Self { automatic: Some(module), ..self }
     }
 
     /// The server's version. `server!` takes the package's.
@@ -147,18 +137,12 @@ impl Server {
 
     /// Adds a set of components.
     pub fn include(self, components: Components) -> Self {
-        Self {
-            components: self.components.include(components),
-            ..self
-        }
+        Self { components: self.components.include(components), ..self }
     }
 
     /// Adds a set of components with `prefix_` before each name. URIs stay as they are.
     pub fn mount(self, prefix: &str, components: Components) -> Self {
-        Self {
-            components: self.components.mount(prefix, components),
-            ..self
-        }
+        Self { components: self.components.mount(prefix, components), ..self }
     }
 
     /// Shares `value` with every function that takes a [`State<T>`](crate::State).
@@ -230,18 +214,12 @@ impl Server {
     /// The keys that seal sessions, questions and cursors, in place of `MCP_SECRET_KEYS`: 32 bytes
     /// each, in base64. The first seals, and all open.
     pub fn secret_keys(self, keys: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        Self {
-            secret_keys: Some(keys.into_iter().map(Into::into).collect()),
-            ..self
-        }
+        Self { secret_keys: Some(keys.into_iter().map(Into::into).collect()), ..self }
     }
 
     /// The Redis or Valkey that replicas share, in place of `MCP_REDIS_URL`. Needs the `redis` feature.
     pub fn redis_url(self, url: impl Into<String>) -> Self {
-        Self {
-            redis_url: Some(url.into()),
-            ..self
-        }
+        Self { redis_url: Some(url.into()), ..self }
     }
 
     pub(crate) fn info(&self) -> &Info {
@@ -289,9 +267,5 @@ fn insert_state<T: Send + Sync + 'static>(states: &States, value: T) -> Result<(
             type_name::<T>()
         )
     };
-    if states.insert(value) {
-        Ok(())
-    } else {
-        Err(StartError(twice()))
-    }
+    if states.insert(value) { Ok(()) } else { Err(StartError(twice())) }
 }

@@ -25,25 +25,17 @@ impl Server {
         self.fill_catalog();
         self.components.fault.take().map_or(Ok(()), Err)?;
         self.check_catalog()?;
-        let Self {
-            options,
-            setups,
-            secret_keys,
-            redis_url,
-            ..
-        } = self;
+        let Self { options, setups, secret_keys, redis_url, .. } = self;
         let keys = secret_keys
             .or_else(|| Some(env("MCP_SECRET_KEYS")?.split(',').map(Into::into).collect()));
         let sealer = Sealer::new(&options.info.name, keys.as_deref()).map_err(StartError)?;
-        let backplane = match redis_url
-            .or_else(|| env("MCP_REDIS_URL"))
-            .filter(|_| !options.skip_setup)
-        {
-            Some(url) => backplane::connect(&url, &options.info.name, options.limits.tasks)
-                .await
-                .map_err(StartError)?,
-            None => backplane::in_memory(options.limits.tasks),
-        };
+        let backplane =
+            match redis_url.or_else(|| env("MCP_REDIS_URL")).filter(|_| !options.skip_setup) {
+                Some(url) => backplane::connect(&url, &options.info.name, options.limits.tasks)
+                    .await
+                    .map_err(StartError)?,
+                None => backplane::in_memory(options.limits.tasks),
+            };
         if backplane.is_shared() && keys.is_none() {
             tracing::warn!(
                 "MCP_SECRET_KEYS is not set, so no other replica can continue this one's sessions and questions"
@@ -54,20 +46,14 @@ impl Server {
         }
         options.handle.attach(&options.states);
         {
-            let (catalog, states) = (
-                options.handle.catalog(),
-                Some(&*options.states).filter(|_| !options.skip_setup),
-            );
-            catalog
-                .all()
-                .try_for_each(|component| catalog.check_links(component, states))?;
+            let (catalog, states) =
+                (options.handle.catalog(), Some(&*options.states).filter(|_| !options.skip_setup));
+            catalog.all().try_for_each(|component| catalog.check_links(component, states))?;
         }
         let core = Core::new(options, sealer, backplane);
         #[cfg(feature = "redis")]
         if core.backplane.is_shared() {
-            core.join_replicas()
-                .await
-                .map_err(|cause| StartError(cause.to_string()))?;
+            core.join_replicas().await.map_err(|cause| StartError(cause.to_string()))?;
         }
         Ok(core)
     }
@@ -78,14 +64,9 @@ impl Server {
             return;
         }
         let explicit = std::mem::take(&mut self.components.definitions);
-        let given: FxHashSet<_> = explicit
-            .iter()
-            .filter_map(|definition| definition.function)
-            .collect();
-        let automatic = self
-            .automatic
-            .iter()
-            .flat_map(|module| module.registrations());
+        let given: FxHashSet<_> =
+            explicit.iter().filter_map(|definition| definition.function).collect();
+        let automatic = self.automatic.iter().flat_map(|module| module.registrations());
         let automatic = automatic.filter(|entry| !given.contains(&(entry.function)()));
         let mut catalog = self.options.handle.catalog_mut();
         let mut definitions = automatic.map(Registration::definition).chain(explicit);
@@ -114,23 +95,12 @@ impl Server {
         let library = self
             .automatic
             .filter(|module| module.binary.is_some())
-            .map(|module| Module {
-                binary: None,
-                ..module
-            });
-        let in_library: Vec<_> = library
-            .iter()
-            .flat_map(|module| module.registrations())
-            .collect();
+            .map(|module| Module { binary: None, ..module });
+        let in_library: Vec<_> = library.iter().flat_map(|module| module.registrations()).collect();
         let is_served = |entry: &&Registration| {
-            catalog
-                .all()
-                .any(|it| it.definition.function == Some((entry.function)()))
+            catalog.all().any(|it| it.definition.function == Some((entry.function)()))
         };
-        if let Some(entry) = in_library
-            .first()
-            .filter(|_| !in_library.iter().any(is_served))
-        {
+        if let Some(entry) = in_library.first().filter(|_| !in_library.iter().any(is_served)) {
             tracing::warn!(
                 "the annotated function at {}:{} is not served: `server!` takes only those of main.rs; {HOW}",
                 entry.file,

@@ -61,10 +61,7 @@ impl ClientBuilder {
 
     /// Calls as this caller, with their scopes.
     pub fn caller(self, caller: Caller) -> Self {
-        Self {
-            caller: Arc::new(caller),
-            ..self
-        }
+        Self { caller: Arc::new(caller), ..self }
     }
 
     /// Answers each question for which no answer is scripted. It is given the method and the parameters.

@@ -54,9 +54,7 @@ impl Client {
             let params = json!({"protocolVersion": revision.as_str(), "capabilities": capabilities, "clientInfo": info});
             client.greeting = client.request("initialize", params).await?;
             client.send(&protocol::notification("notifications/initialized", |_| {}));
-            client
-                .request("logging/setLevel", json!({"level": "debug"}))
-                .await?;
+            client.request("logging/setLevel", json!({"level": "debug"})).await?;
         }
         Ok(client)
     }
@@ -78,13 +76,9 @@ impl Client {
         name: &str,
         arguments: impl Serialize,
     ) -> Result<ToolResult, RpcError> {
-        self.see_through(
-            "tools/call",
-            json!({"name": name}),
-            Some(&to_json(arguments)?),
-        )
-        .await
-        .map(ToolResult)
+        self.see_through("tools/call", json!({"name": name}), Some(&to_json(arguments)?))
+            .await
+            .map(ToolResult)
     }
 
     /// Reads a resource.
@@ -94,12 +88,7 @@ impl Client {
 
     /// Gets a prompt.
     pub async fn prompt(&self, name: &str, arguments: impl Serialize) -> Result<Value, RpcError> {
-        self.see_through(
-            "prompts/get",
-            json!({"name": name}),
-            Some(&to_json(arguments)?),
-        )
-        .await
+        self.see_through("prompts/get", json!({"name": name}), Some(&to_json(arguments)?)).await
     }
 
     /// Every page of the tools.
@@ -114,8 +103,7 @@ impl Client {
 
     /// Every page of the resource templates.
     pub async fn templates(&self) -> Result<Vec<Value>, RpcError> {
-        self.list("resources/templates/list", "resourceTemplates")
-            .await
+        self.list("resources/templates/list", "resourceTemplates").await
     }
 
     /// Every page of the prompts.
@@ -138,14 +126,9 @@ impl Client {
     /// Asks to hear when the resource `uri` changes.
     pub async fn subscribe(&self, uri: &str) -> Result<(), RpcError> {
         if self.revision.is_stateless() {
-            return self
-                .listen(json!({"resourceSubscriptions": [uri]}))
-                .await
-                .map(drop);
+            return self.listen(json!({"resourceSubscriptions": [uri]})).await.map(drop);
         }
-        self.request("resources/subscribe", json!({"uri": uri}))
-            .await
-            .map(drop)
+        self.request("resources/subscribe", json!({"uri": uri})).await.map(drop)
     }
 
     /// Asks to hear when any list changes. The revisions with a handshake always do.
@@ -222,9 +205,7 @@ impl Client {
 
     async fn poll(&self, id: Value) -> Result<Value, RpcError> {
         loop {
-            let mut task = self
-                .request_once("tasks/get", json!({"taskId": id}))
-                .await?;
+            let mut task = self.request_once("tasks/get", json!({"taskId": id})).await?;
             match task["status"].as_str() {
                 Some("working") => tokio::time::sleep(Duration::from_millis(2)).await,
                 Some("input_required") => {
@@ -267,10 +248,9 @@ impl Client {
         lock(&self.mailbox.contents).waiting.insert(id, sender);
         let _cancel_if_dropped = Defer::new(|| {
             if lock(&self.mailbox.contents).waiting.remove(&id).is_some() {
-                self.send(&protocol::notification(
-                    "notifications/cancelled",
-                    |params| params.value("requestId", &id),
-                ));
+                self.send(&protocol::notification("notifications/cancelled", |params| {
+                    params.value("requestId", &id)
+                }));
             }
         });
         self.send(&protocol::request(id, method, |members| {
@@ -308,9 +288,7 @@ impl Drop for Client {
 
 impl std::fmt::Debug for Client {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Client")
-            .field("revision", &self.revision)
-            .finish_non_exhaustive()
+        f.debug_struct("Client").field("revision", &self.revision).finish_non_exhaustive()
     }
 }
 

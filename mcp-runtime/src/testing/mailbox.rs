@@ -98,10 +98,7 @@ fn read(json: &[u8]) -> Value {
 impl Outlet for Mailbox {
     fn send(&self, message: &[u8]) {
         let mut message = read(message);
-        match (
-            message["method"].as_str().unwrap_or_default(),
-            &self.hooks.on_notification,
-        ) {
+        match (message["method"].as_str().unwrap_or_default(), &self.hooks.on_notification) {
             _ if !message["id"].is_null() => self.live_requests.push(message),
             ("notifications/subscriptions/acknowledged", _) => {
                 // The request stays open, so this stands in for its result.
@@ -110,9 +107,9 @@ impl Outlet for Mailbox {
                 self.resolve(json!({"id": id, "result": params}));
             }
             (_, Some(see)) => see(&message),
-            ("notifications/progress", _) => lock(&self.contents)
-                .progress
-                .extend(Progress::deserialize(&message["params"])),
+            ("notifications/progress", _) => {
+                lock(&self.contents).progress.extend(Progress::deserialize(&message["params"]))
+            }
             ("notifications/message", _) => {
                 lock(&self.contents).logs.push(message["params"].take())
             }

@@ -63,10 +63,7 @@ impl ToolResult {
     /// The text blocks, joined by newlines.
     pub fn text(&self) -> String {
         let blocks = self.0["content"].as_array().into_iter().flatten();
-        blocks
-            .filter_map(|block| block["text"].as_str())
-            .collect::<Vec<_>>()
-            .join("\n")
+        blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
     }
 
     /// Whether the tool failed.

@@ -56,19 +56,12 @@ enum Watchdog {
 
 /// Runs `source` on a thread of its own.
 pub(super) fn start(source: impl Source, runtime: Handle) -> io::Result<()> {
-    let relay = Arc::new(Relay {
-        runtime,
-        slot: Mutex::default(),
-        stirred: Condvar::new(),
-    });
+    let relay = Arc::new(Relay { runtime, slot: Mutex::default(), stirred: Condvar::new() });
     spawn("mcp-loop", move || relay.drive(Box::new(source), None))
 }
 
 fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> io::Result<()> {
-    thread::Builder::new()
-        .name(name.into())
-        .spawn(work)
-        .map(drop)
+    thread::Builder::new().name(name.into()).spawn(work).map(drop)
 }
 
 impl Relay {
@@ -90,9 +83,7 @@ impl Relay {
                 return finished.into_iter().for_each(Finished::deliver);
             };
             source = reclaimed;
-            finished
-                .into_iter()
-                .for_each(|finished| source.finish(finished));
+            finished.into_iter().for_each(|finished| source.finish(finished));
         }
         lock(&self.slot).watchdog = Watchdog::Dismissed;
         self.stirred.notify_one();
@@ -116,11 +107,7 @@ impl Relay {
 
     fn reclaim(&self, turn: u64) -> Option<Box<dyn Source>> {
         let mut slot = lock(&self.slot);
-        if slot.turn == turn {
-            slot.lent.take()
-        } else {
-            None
-        }
+        if slot.turn == turn { slot.lent.take() } else { None }
     }
 
     fn watch(self: Arc<Self>) {
@@ -130,18 +117,12 @@ impl Relay {
             drop(slot);
             thread::sleep(TICK);
             slot = lock(&self.slot);
-            idle_ticks = if slot.turn == turn && slot.lent.is_none() {
-                idle_ticks + 1
-            } else {
-                0
-            };
+            idle_ticks = if slot.turn == turn && slot.lent.is_none() { idle_ticks + 1 } else { 0 };
             if slot.turn == turn && slot.lent.is_some() {
                 // The new thread takes the state itself. If none can be made, the next tick tries again.
                 let relay = self.clone();
                 _ = spawn("mcp-loop", move || {
-                    _ = relay
-                        .reclaim(turn)
-                        .map(|source| relay.drive(source, Some(Instant::now())))
+                    _ = relay.reclaim(turn).map(|source| relay.drive(source, Some(Instant::now())))
                 });
             } else if idle_ticks >= IDLE_TICKS && slot.watchdog == Watchdog::Awake {
                 slot.watchdog = Watchdog::Asleep;

@@ -24,10 +24,7 @@ impl Answer {
 
     /// Empty if there is no such header.
     pub fn header(&self, name: &str) -> &str {
-        self.response
-            .headers()
-            .get(name)
-            .map_or("", |value| value.to_str().unwrap())
+        self.response.headers().get(name).map_or("", |value| value.to_str().unwrap())
     }
 
     pub fn challenge(&self) -> &str {
@@ -47,10 +44,8 @@ impl Answer {
                 if let Some(id) = line.strip_prefix("id:") {
                     self.last_event_id = id.trim().to_owned();
                 }
-                if let Some(data) = line
-                    .strip_prefix("data:")
-                    .map(str::trim)
-                    .filter(|data| !data.is_empty())
+                if let Some(data) =
+                    line.strip_prefix("data:").map(str::trim).filter(|data| !data.is_empty())
                 {
                     return Some(data.to_owned());
                 }
@@ -110,10 +105,7 @@ impl Answer {
     /// The text of a tool's success.
     pub async fn text(self) -> String {
         let result = self.result().await;
-        let text = result["content"][0]["text"]
-            .as_str()
-            .filter(|_| result["isError"] != true);
-        text.unwrap_or_else(|| panic!("expected text: {result}"))
-            .to_owned()
+        let text = result["content"][0]["text"].as_str().filter(|_| result["isError"] != true);
+        text.unwrap_or_else(|| panic!("expected text: {result}")).to_owned()
     }
 }

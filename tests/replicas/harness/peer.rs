@@ -18,57 +18,28 @@ pub struct Peer {
 
 impl Peer {
     pub fn new(origin: &str) -> Self {
-        #[allow(
-            deprecated,
-            reason = "no test speaks TLS, but reqwest wants a provider"
-        )]
+        #[allow(deprecated, reason = "no test speaks TLS, but reqwest wants a provider")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let http = reqwest::Client::builder()
-            .no_proxy()
-            .timeout(PATIENCE)
-            .build()
-            .unwrap();
-        Self {
-            http,
-            origin: origin.to_owned(),
-            token: None,
-            session: None,
-        }
+        let http = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
+        Self { http, origin: origin.to_owned(), token: None, session: None }
     }
 
     /// The same client, sent to another replica.
     pub fn at(&self, replica: &Replica) -> Self {
-        Self {
-            origin: replica.origin.clone(),
-            ..self.clone()
-        }
+        Self { origin: replica.origin.clone(), ..self.clone() }
     }
 
     pub fn with_token(&self, token: &str) -> Self {
-        Self {
-            token: Some(token.to_owned()),
-            ..self.clone()
-        }
+        Self { token: Some(token.to_owned()), ..self.clone() }
     }
 
     pub async fn initialize(&self) -> Self {
-        let answer = Answer::to(
-            self.http(Method::POST, "/mcp")
-                .json(&Self::handshake("2025-11-25")),
-        )
-        .await;
+        let answer =
+            Answer::to(self.http(Method::POST, "/mcp").json(&Self::handshake("2025-11-25"))).await;
         let session = answer.header("mcp-session-id").to_owned();
         answer.result().await;
-        let peer = Self {
-            session: Some(session),
-            ..self.clone()
-        };
-        assert_eq!(
-            peer.post(json!({"method": "notifications/initialized"}))
-                .await
-                .status,
-            202
-        );
+        let peer = Self { session: Some(session), ..self.clone() };
+        assert_eq!(peer.post(json!({"method": "notifications/initialized"})).await.status, 202);
         peer
     }
 
@@ -118,12 +89,10 @@ impl Peer {
                     "extensions": {"io.modelcontextprotocol/tasks": {}},
                 },
             });
-            request = request
-                .header("mcp-protocol-version", "2026-07-28")
-                .header("mcp-method", method);
-            if let Some(name) = ["name", "uri", "taskId"]
-                .iter()
-                .find_map(|key| params[key].as_str())
+            request =
+                request.header("mcp-protocol-version", "2026-07-28").header("mcp-method", method);
+            if let Some(name) =
+                ["name", "uri", "taskId"].iter().find_map(|key| params[key].as_str())
             {
                 request = request.header("mcp-name", name);
             }
@@ -137,8 +106,7 @@ impl Peer {
     }
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Answer {
-        self.request("tools/call", json!({"name": tool, "arguments": arguments}))
-            .await
+        self.request("tools/call", json!({"name": tool, "arguments": arguments})).await
     }
 
     pub async fn whoami(&self) -> Answer {
@@ -148,12 +116,7 @@ impl Peer {
     /// Calls `confirm` on 2026-07-28, and gives the parameters of the retry that says yes.
     pub async fn asked_to_confirm(&self) -> Value {
         let asked = self.call("confirm", json!({})).await.result().await;
-        let key = asked["inputRequests"]
-            .as_object()
-            .unwrap()
-            .keys()
-            .next()
-            .unwrap();
+        let key = asked["inputRequests"].as_object().unwrap().keys().next().unwrap();
         json!({
             "name": "confirm",
             "arguments": {},
@@ -176,10 +139,7 @@ impl Peer {
         let stream = Answer::to(self.http(Method::GET, "/mcp")).await;
         assert_eq!(stream.status, 200);
         for uri in uris {
-            self.request("resources/subscribe", json!({"uri": uri}))
-                .await
-                .result()
-                .await;
+            self.request("resources/subscribe", json!({"uri": uri})).await.result().await;
         }
         stream
     }
@@ -203,11 +163,7 @@ impl Peer {
     }
 
     pub async fn start_work(&self, label: &str, milliseconds: u64) -> String {
-        self.start_task(
-            "work",
-            json!({"label": label, "milliseconds": milliseconds}),
-        )
-        .await
+        self.start_task("work", json!({"label": label, "milliseconds": milliseconds})).await
     }
 
     pub async fn get_task(&self, id: &str) -> Answer {
@@ -219,10 +175,7 @@ impl Peer {
         eventually(status, async || {
             let task = self.get_task(id).await.result().await;
             let is_live = task["status"] == "working" || task["status"] == "input_required";
-            assert!(
-                is_live || task["status"] == status,
-                "expected {status}: {task}"
-            );
+            assert!(is_live || task["status"] == status, "expected {status}: {task}");
             (task["status"] == status).then_some(task)
         })
         .await
@@ -230,17 +183,9 @@ impl Peer {
 
     /// Answers the question that the `interview` task shows.
     pub async fn name_guest(&self, task: &Value, name: &str) -> Answer {
-        let key = task["inputRequests"]
-            .as_object()
-            .unwrap()
-            .keys()
-            .next()
-            .unwrap();
+        let key = task["inputRequests"].as_object().unwrap().keys().next().unwrap();
         let responses = json!({key: {"action": "accept", "content": {"name": name}}});
-        self.request(
-            "tasks/update",
-            json!({"taskId": task["taskId"], "inputResponses": responses}),
-        )
-        .await
+        self.request("tasks/update", json!({"taskId": task["taskId"], "inputResponses": responses}))
+            .await
     }
 }

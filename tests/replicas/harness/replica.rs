@@ -34,11 +34,7 @@ impl Replica {
             .stderr(log.reopen().unwrap())
             .spawn()
             .unwrap();
-        Self {
-            child,
-            log,
-            origin: String::new(),
-        }
+        Self { child, log, origin: String::new() }
     }
 
     pub async fn start(env: &[(&str, &str)]) -> Self {
@@ -61,10 +57,7 @@ impl Replica {
         })
         .await;
         let log = replica.log();
-        assert!(
-            !status.success() && !log.contains("panicked"),
-            "{status}: {log}"
-        );
+        assert!(!status.success() && !log.contains("panicked"), "{status}: {log}");
         log
     }
 

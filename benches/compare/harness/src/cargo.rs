@@ -14,19 +14,12 @@ pub fn workspace() -> &'static Path {
 /// `cargo build` for the one package in `directory`, so that no other's features reach it.
 pub fn command(directory: impl AsRef<Path>) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args([
-        "build",
-        "--message-format=json-render-diagnostics",
-        "--manifest-path",
-    ]);
+    cargo.args(["build", "--message-format=json-render-diagnostics", "--manifest-path"]);
     cargo.arg(workspace().join(directory).join("Cargo.toml"));
     // `cargo run` sets these for the driver. Build scripts that watch them would run again.
     for (name, _) in std::env::vars_os() {
         let set_by_cargo = |prefix| name.to_string_lossy().starts_with(prefix);
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
-            .into_iter()
-            .any(set_by_cargo)
-        {
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"].into_iter().any(set_by_cargo) {
             cargo.env_remove(name);
         }
     }

@@ -76,11 +76,7 @@ impl Connection {
             revision.name()
         );
         Ok(Self {
-            http: Some(Http {
-                port,
-                head,
-                ..Http::default()
-            }),
+            http: Some(Http { port, head, ..Http::default() }),
             ..Self::new(socket.try_clone()?.into(), socket.into(), revision)
         })
     }
@@ -118,9 +114,8 @@ impl Connection {
             meta["io.modelcontextprotocol/clientInfo"] = client_info();
             meta["io.modelcontextprotocol/clientCapabilities"] = self.capabilities.clone();
             headers = format!("mcp-method: {method}\r\n");
-            if let Some(name) = ["name", "uri", "taskId"]
-                .iter()
-                .find_map(|key| params[key].as_str())
+            if let Some(name) =
+                ["name", "uri", "taskId"].iter().find_map(|key| params[key].as_str())
             {
                 headers += &format!("mcp-name: {name}\r\n");
             }
@@ -134,11 +129,7 @@ impl Connection {
     pub fn send(&mut self, request: &Request) -> Result<u64> {
         self.last_id += 1;
         let mut digits = itoa::Buffer::new();
-        let body = [
-            r#"{"jsonrpc":"2.0","id":"#,
-            digits.format(self.last_id),
-            &request.tail,
-        ];
+        let body = [r#"{"jsonrpc":"2.0","id":"#, digits.format(self.last_id), &request.tail];
         self.write(&request.headers, &body)?;
         Ok(self.last_id)
     }
@@ -169,10 +160,7 @@ impl Connection {
             return self.post(message);
         };
         let mut other = Self::http(http.port, self.revision)?;
-        other.http = Some(Http {
-            head: http.head.clone(),
-            ..Http::default()
-        });
+        other.http = Some(Http { head: http.head.clone(), ..Http::default() });
         other.post(message)
     }
 
@@ -186,11 +174,8 @@ impl Connection {
     }
 
     fn write(&mut self, headers: &str, body: &[&str]) -> Result<()> {
-        let mut push = |parts: &[&str]| {
-            parts
-                .iter()
-                .for_each(|part| self.unsent.extend(part.as_bytes()))
-        };
+        let mut push =
+            |parts: &[&str]| parts.iter().for_each(|part| self.unsent.extend(part.as_bytes()));
         let Some(http) = &self.http else {
             push(body);
             push(&["\n"]);
@@ -198,11 +183,7 @@ impl Connection {
         };
         let length: usize = body.iter().map(|part| part.len()).sum();
         push(&[&http.head, &http.authorization, headers]);
-        push(&[
-            "content-length: ",
-            itoa::Buffer::new().format(length),
-            "\r\n\r\n",
-        ]);
+        push(&["content-length: ", itoa::Buffer::new().format(length), "\r\n\r\n"]);
         push(body);
         self.flush()
     }

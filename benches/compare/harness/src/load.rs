@@ -22,11 +22,7 @@ impl Exchange {
         params: Value,
         is_right: impl Fn(&Value) -> bool + 'static,
     ) -> Self {
-        Self {
-            method,
-            params,
-            is_right: Box::new(is_right),
-        }
+        Self { method, params, is_right: Box::new(is_right) }
     }
 
     /// A call whose result is one text.
@@ -68,11 +64,7 @@ impl Load {
             proven: None,
         };
         let exchanges = exchanges.into_iter().map(prepare).collect();
-        Self {
-            connections,
-            exchanges,
-            in_flight,
-        }
+        Self { connections, exchanges, in_flight }
     }
 
     /// Fills the window, refills it until `time` is up, and returns when each answer came.
@@ -140,11 +132,7 @@ mod tests {
         let (reader, writer) = std::io::pipe()?;
         let connection =
             Connection::new(reader.into(), writer.into(), crate::Revision::V2026_07_28);
-        let mut load = Load::new(
-            vec![connection],
-            vec![Exchange::text("add", Value::Null, 3)],
-            1,
-        );
+        let mut load = Load::new(vec![connection], vec![Exchange::text("add", Value::Null, 3)], 1);
         let mut waiting: Waiting = (1..=3).map(|id| (id, 0)).collect();
         let mut passes =
             |id, text| check(&answer(id, text), &mut waiting, &mut load.exchanges).is_ok();

@@ -100,13 +100,7 @@ impl Process {
                 _ = kill(pid, Signal::SIGKILL);
             }
         });
-        Ok(Self {
-            child,
-            log,
-            port: None,
-            streams: None,
-            _watchdog,
-        })
+        Ok(Self { child, log, port: None, streams: None, _watchdog })
     }
 
     /// Opens a connection and shakes hands. A stdio server has only one to give.
@@ -146,10 +140,7 @@ impl Process {
 
     fn log(&mut self) -> String {
         let mut text = String::new();
-        _ = self
-            .log
-            .rewind()
-            .and_then(|()| self.log.read_to_string(&mut text));
+        _ = self.log.rewind().and_then(|()| self.log.read_to_string(&mut text));
         text
     }
 }
@@ -158,10 +149,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         // SIGTERM lets a profiler write its file.
         if let Ok(None) = self.child.try_wait() {
-            _ = kill(
-                Pid::from_raw(self.child.id().cast_signed()),
-                Signal::SIGTERM,
-            );
+            _ = kill(Pid::from_raw(self.child.id().cast_signed()), Signal::SIGTERM);
             _ = self.child.wait();
         }
     }

@@ -88,17 +88,11 @@ const KOREAN: &str = "다람쥐 헌 쳇바퀴에 타고파. \"안녕하세요\"\
 
 fn each(exchanges: impl IntoIterator<Item = Exchange>) -> Result<Job> {
     let exchanges = Vec::from_iter(exchanges);
-    Ok(Box::new(move |peer| {
-        exchanges
-            .iter()
-            .try_for_each(|exchange| peer.exchange(exchange))
-    }))
+    Ok(Box::new(move |peer| exchanges.iter().try_for_each(|exchange| peer.exchange(exchange))))
 }
 
 pub fn sums(tool: &str, count: usize) -> Vec<Exchange> {
-    (0..count)
-        .map(|a| Exchange::text(tool, json!({ "a": a, "b": 7 }), a + 7))
-        .collect()
+    (0..count).map(|a| Exchange::text(tool, json!({ "a": a, "b": 7 }), a + 7)).collect()
 }
 
 fn in_flight(stage: &mut Stage) -> Result<Job> {
@@ -116,9 +110,7 @@ fn in_flight(stage: &mut Stage) -> Result<Job> {
 }
 
 fn items(size: usize, count: Value, speed: &str) -> Value {
-    (0..size)
-        .map(|n| json!({ "sku": format!("AB-{n}"), "count": count, "speed": speed }))
-        .collect()
+    (0..size).map(|n| json!({ "sku": format!("AB-{n}"), "count": count, "speed": speed })).collect()
 }
 
 fn order(items: Value, size: usize) -> Exchange {
@@ -126,15 +118,9 @@ fn order(items: Value, size: usize) -> Exchange {
 }
 
 fn refused(size: usize) -> Exchange {
-    let params = call(
-        "order",
-        json!({ "items": items(size, json!(100), "exprss") }),
-    );
+    let params = call("order", json!({ "items": items(size, json!(100), "exprss") }));
     Exchange::new("tools/call", params, |result| {
-        result["isError"] == true
-            && result["content"][0]["text"]
-                .to_string()
-                .contains("items[0]")
+        result["isError"] == true && result["content"][0]["text"].to_string().contains("items[0]")
     })
 }
 
@@ -145,21 +131,15 @@ fn echo(phrase: &str, kilobytes: usize) -> Exchange {
 
 fn image(kilobytes: usize) -> Exchange {
     let bytes = kilobytes * 1000;
-    Exchange::new(
-        "tools/call",
-        call("image", json!({ "bytes": bytes })),
-        move |result| {
-            let base64 = result["content"][0]["data"].as_str().unwrap_or_default();
-            base64.starts_with("AAECAwAB") && base64.len() == bytes.div_ceil(3) * 4
-        },
-    )
+    Exchange::new("tools/call", call("image", json!({ "bytes": bytes })), move |result| {
+        let base64 = result["content"][0]["data"].as_str().unwrap_or_default();
+        base64.starts_with("AAECAwAB") && base64.len() == bytes.div_ceil(3) * 4
+    })
 }
 
 fn progress(steps: usize) -> Exchange {
     let params = json!({ "name": "march", "arguments": { "steps": steps }, "_meta": { "progressToken": 1 } });
-    Exchange::new("tools/call", params, move |result| {
-        text(result) == Some(&steps.to_string())
-    })
+    Exchange::new("tools/call", params, move |result| text(result) == Some(&steps.to_string()))
 }
 
 fn call_last(last: usize) -> Exchange {
@@ -199,10 +179,7 @@ fn list(method: &'static str, key: &'static str, prefix: &'static str, size: usi
             if seen == size {
                 return Ok(());
             }
-            ensure!(
-                seen < size && page["nextCursor"].is_string(),
-                "{seen} entries, not {size}"
-            );
+            ensure!(seen < size && page["nextCursor"].is_string(), "{seen} entries, not {size}");
             params = json!({ "cursor": page["nextCursor"] });
         }
     }))
@@ -210,16 +187,9 @@ fn list(method: &'static str, key: &'static str, prefix: &'static str, size: usi
 
 fn jwt(stage: &mut Stage, user_of_call: fn(usize) -> usize) -> Result<Job> {
     let sum = sums("add", 1).remove(0);
-    ensure!(
-        stage.peer.exchange(&sum).is_err(),
-        "a call with no token was served"
-    );
+    ensure!(stage.peer.exchange(&sum).is_err(), "a call with no token was served");
     // The first call fetches the issuer's keys.
-    stage
-        .peer
-        .wire()?
-        .connection
-        .authorize(&stage.issuer.token(0)?);
+    stage.peer.wire()?.connection.authorize(&stage.issuer.token(0)?);
     stage.peer.exchange(&sum)?;
     let tokens = (0..stage.size).map(|call| stage.issuer.token(user_of_call(call)));
     let tokens: Vec<_> = tokens.collect::<Result<_>>()?;
@@ -248,10 +218,7 @@ fn tasks(stage: &mut Stage) -> Result<Job> {
             while task["status"] == "working" {
                 task = peer.request("tasks/get", json!({ "taskId": task["taskId"] }))?;
             }
-            ensure!(
-                text(&task["result"]) == Some(&(a + 7).to_string()),
-                wrong(&task)
-            );
+            ensure!(text(&task["result"]) == Some(&(a + 7).to_string()), wrong(&task));
         }
         Ok(())
     }))

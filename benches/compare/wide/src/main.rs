@@ -89,32 +89,12 @@ fn main() -> Result<ExitCode> {
         ]);
         Ok(())
     };
-    for feature in features::all()
-        .into_iter()
-        .filter(|feature| options.wants_row(feature.name))
-    {
-        for &way in feature
-            .ways
-            .iter()
-            .filter(|way| options.wants_column(way.name()))
-        {
+    for feature in features::all().into_iter().filter(|feature| options.wants_row(feature.name)) {
+        for &way in feature.ways.iter().filter(|way| options.wants_column(way.name())) {
             let measure = |size| {
-                measure(
-                    feature,
-                    way,
-                    size,
-                    program.clone(),
-                    &issuer,
-                    options.sample_time() / 3,
-                )
+                measure(feature, way, size, program.clone(), &issuer, options.sample_time() / 3)
             };
-            row(
-                feature.name,
-                way.name(),
-                feature.unit,
-                feature.usual,
-                &measure,
-            )?;
+            row(feature.name, way.name(), feature.unit, feature.usual, &measure)?;
         }
     }
     if options.builds && options.wants_row("rebuild") {
@@ -126,17 +106,8 @@ fn main() -> Result<ExitCode> {
 }
 
 fn serve() -> ExitCode {
-    let count = |name| {
-        env::var(name)
-            .ok()
-            .and_then(|count| count.parse().ok())
-            .unwrap_or(0)
-    };
-    server::build(Extras {
-        tools: count(EXTRA_TOOLS),
-        templates: count(EXTRA_TEMPLATES),
-    })
-    .run()
+    let count = |name| env::var(name).ok().and_then(|count| count.parse().ok()).unwrap_or(0);
+    server::build(Extras { tools: count(EXTRA_TOOLS), templates: count(EXTRA_TEMPLATES) }).run()
 }
 
 /// One sample, from a new server.
@@ -158,9 +129,9 @@ fn measure(
             ("MCP_AUTH_ISSUER", issuer.url.clone()),
             ("MCP_AUTH_RESOURCE", services::AUDIENCE.into()),
         ]),
-        Needs::Redis => program
-            .env
-            .push(("MCP_REDIS_URL", _redis.insert(services::redis()?).1.clone())),
+        Needs::Redis => {
+            program.env.push(("MCP_REDIS_URL", _redis.insert(services::redis()?).1.clone()))
+        }
     }
     let peer = &mut Peer::start(way, program, extras, revision)?;
     let mut job = (feature.job)(&mut Stage { peer, size, issuer })?;

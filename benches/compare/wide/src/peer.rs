@@ -42,19 +42,13 @@ impl Wire {
         let mut server = Process::start(program, transport)?;
         let mut connection = server.with(|server| server.connect(revision))?;
         connection.capabilities = json!({ "elicitation": { "form": {} }, "extensions": { "io.modelcontextprotocol/tasks": {} } });
-        Ok(Self {
-            server,
-            connection,
-            transport,
-        })
+        Ok(Self { server, connection, transport })
     }
 
     /// Says yes to every round of questions.
     pub fn request(&mut self, method: &str, mut params: Value) -> Result<Value> {
         loop {
-            let result = self
-                .server
-                .with(|_| self.connection.request(method, params.clone()))?;
+            let result = self.server.with(|_| self.connection.request(method, params.clone()))?;
             let Some(questions) = result["inputRequests"].as_object() else {
                 return Ok(result);
             };
@@ -72,12 +66,8 @@ impl Peer {
         extras: Extras,
         revision: Revision,
     ) -> Result<Self> {
-        program
-            .env
-            .push((crate::EXTRA_TOOLS, extras.tools.to_string()));
-        program
-            .env
-            .push((crate::EXTRA_TEMPLATES, extras.templates.to_string()));
+        program.env.push((crate::EXTRA_TOOLS, extras.tools.to_string()));
+        program.env.push((crate::EXTRA_TEMPLATES, extras.templates.to_string()));
         Ok(match way {
             Way::Stdio => Self::Wire(Wire::start(&program, Transport::Pipes, revision)?.into()),
             Way::Http => Self::Wire(Wire::start(&program, Transport::Http, revision)?.into()),
@@ -90,9 +80,7 @@ impl Peer {
                 }
                 let runtime = Runtime::new()?;
                 Self::Client(
-                    runtime
-                        .block_on(client.connect())
-                        .map_err(|error| anyhow!("{error}"))?,
+                    runtime.block_on(client.connect()).map_err(|error| anyhow!("{error}"))?,
                     runtime,
                 )
             }
@@ -109,9 +97,7 @@ impl Peer {
     }
 
     pub fn wire(&mut self) -> Result<&mut Wire> {
-        let Self::Wire(wire) = self else {
-            bail!("this row needs stdio or HTTP")
-        };
+        let Self::Wire(wire) = self else { bail!("this row needs stdio or HTTP") };
         Ok(wire)
     }
 

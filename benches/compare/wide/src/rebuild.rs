@@ -29,10 +29,7 @@ pub fn measure(tools: usize) -> Result<Cost> {
     let directory = scratch.join(tools.to_string());
     fs::create_dir_all(directory.join("src"))?;
     if !directory.join("Cargo.lock").exists() {
-        fs::copy(
-            cargo::workspace().join("Cargo.lock"),
-            directory.join("Cargo.lock"),
-        )?;
+        fs::copy(cargo::workspace().join("Cargo.lock"), directory.join("Cargo.lock"))?;
     }
     let manifest = format!(
         "[workspace]\n[package]\nname = \"user-{tools}\"\nedition = \"2024\"\n\
@@ -48,11 +45,7 @@ pub fn measure(tools: usize) -> Result<Cost> {
                 .args(["--quiet", "--target-dir"])
                 .arg(scratch.join("target")),
         )?;
-        Ok(Cost::each(
-            system::cpu_of_children()? - cpu,
-            start.elapsed(),
-            tools,
-        ))
+        Ok(Cost::each(system::cpu_of_children()? - cpu, start.elapsed(), tools))
     };
     build(1)?;
     build(2)

@@ -18,11 +18,9 @@ pub fn build(extras: Extras) -> Server {
     for n in 0..extras.tools {
         let properties = json!({ "query": { "type": "string" }, "limit": { "type": "integer" }, "exact": { "type": "boolean" } });
         let schema = json!({ "type": "object", "properties": properties });
-        server = server.tool(Tool::new(
-            format!("extra_{n}"),
-            schema,
-            move |_, _| async move { Ok(n.to_string()) },
-        ));
+        server = server.tool(Tool::new(format!("extra_{n}"), schema, move |_, _| async move {
+            Ok(n.to_string())
+        }));
     }
     for n in 0..extras.templates {
         server = server.resource(Resource::new(
@@ -112,8 +110,7 @@ fn march(steps: u32, ctx: Context) -> u32 {
 #[mcp_tool]
 async fn interview(questions: usize, ask: Ask<'_>) -> Result<usize> {
     for n in 0..questions {
-        ask.confirm(&format!("step-{n}"), format!("Take step {n}?"))
-            .await?;
+        ask.confirm(&format!("step-{n}"), format!("Take step {n}?")).await?;
     }
     Ok(questions)
 }

@@ -18,17 +18,8 @@ pub const AUDIENCE: &str = "http://127.0.0.1/mcp";
 pub fn redis() -> Result<(Process, String)> {
     let port = system::free_port()?;
     let mut command = Command::new("redis-server");
-    command.args([
-        "--bind",
-        "127.0.0.1",
-        "--save",
-        "",
-        "--port",
-        &port.to_string(),
-    ]);
-    command
-        .current_dir(std::env::temp_dir())
-        .args(["--dbfilename", &format!("unused-{port}.rdb")]);
+    command.args(["--bind", "127.0.0.1", "--save", "", "--port", &port.to_string()]);
+    command.current_dir(std::env::temp_dir()).args(["--dbfilename", &format!("unused-{port}.rdb")]);
     let redis = Process::listening(command, port)
         .context("the Redis rows need redis-server on the PATH")?;
     Ok((redis, format!("redis://127.0.0.1:{port}")))
@@ -64,10 +55,6 @@ impl Issuer {
     pub fn token(&self, user: usize) -> Result<String> {
         let expiry = jsonwebtoken::get_current_timestamp() + 3600;
         let claims = json!({ "iss": self.url, "aud": AUDIENCE, "sub": format!("user-{user}"), "exp": expiry });
-        Ok(jsonwebtoken::encode(
-            &Header::new(Algorithm::ES256),
-            &claims,
-            &self.key,
-        )?)
+        Ok(jsonwebtoken::encode(&Header::new(Algorithm::ES256), &claims, &self.key)?)
     }
 }

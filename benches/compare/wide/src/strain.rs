@@ -39,10 +39,7 @@ fn checks() -> Vec<Check> {
 /// Returns whether any row was asked for.
 pub fn print(program: &Program, options: &Options) -> Result<bool> {
     let mut table = Table::new(&["Name", "Under strain", "Median", "Worst", "Limit", "Met"]);
-    for check in checks()
-        .into_iter()
-        .filter(|check| options.wants_row(check.name))
-    {
+    for check in checks().into_iter().filter(|check| options.wants_row(check.name)) {
         let samples = (0..options.rounds).map(|_| (check.measure)(program).context(check.name));
         let samples: Vec<_> = samples.collect::<Result<_>>()?;
         let worst = samples.iter().copied().fold(f64::MIN, f64::max);
@@ -66,9 +63,8 @@ fn delay(program: &Program, transport: Transport, blockers: usize) -> Result<f64
     Process::start(program, transport)?.with(|server| {
         // On HTTP eight more connections probe, so that some share a thread with a blocker.
         let count = if transport == Http { blockers + 8 } else { 1 };
-        let mut connections: Vec<Connection> = (0..count)
-            .map(|_| server.connect(V2026_07_28))
-            .collect::<Result<_>>()?;
+        let mut connections: Vec<Connection> =
+            (0..count).map(|_| server.connect(V2026_07_28)).collect::<Result<_>>()?;
         let fast = Exchange::text("block", json!({ "ms": 0 }), 0);
         for turn in 0..5000 {
             fast.run(|method, params| connections[turn % count].request(method, params))?;
@@ -78,9 +74,8 @@ fn delay(program: &Program, transport: Transport, blockers: usize) -> Result<f64
         let probe = connections[0].prepare("tools/call", call("add", json!({ "a": 1, "b": 2 })));
         (0..blockers).try_for_each(|turn| connections[turn % count].send(&block).map(drop))?;
         let (start, mut longest, mut still_blocked) = (Instant::now(), Duration::ZERO, blockers);
-        for turn in (blockers..blockers + 8)
-            .cycle()
-            .take_while(|_| start.elapsed().as_millis() < 50)
+        for turn in
+            (blockers..blockers + 8).cycle().take_while(|_| start.elapsed().as_millis() < 50)
         {
             let (connection, sent) = (&mut connections[turn % count], Instant::now());
             connection.send(&probe)?;
@@ -125,9 +120,7 @@ fn unread_stream(program: &Program) -> Result<(f64, f64)> {
     let mut time_update = |wire: &mut Wire| -> Result<f64> {
         let time_one = |_| {
             let start = Instant::now();
-            audience
-                .notify(wire)
-                .map(|()| start.elapsed().as_secs_f64())
+            audience.notify(wire).map(|()| start.elapsed().as_secs_f64())
         };
         Ok(median((0..5).map(time_one).collect::<Result<Vec<_>>>()?))
     };

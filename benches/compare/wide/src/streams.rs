@@ -21,9 +21,7 @@ pub fn listen(connection: &mut Connection, uris: &[&str]) -> Result<()> {
     let acknowledged = answer["method"] == "notifications/subscriptions/acknowledged";
     ensure!(
         acknowledged
-            && answer["params"]["notifications"]["resourceSubscriptions"]
-                .as_array()
-                .map(Vec::len)
+            && answer["params"]["notifications"]["resourceSubscriptions"].as_array().map(Vec::len)
                 == Some(uris.len()),
         wrong(&answer)
     );
@@ -49,24 +47,13 @@ impl Audience {
         let mut heard = 0;
         // One message more than there are subscribers: the call's own answer.
         for turn in 0..=self.size {
-            let message = self
-                .streams
-                .get_mut(turn)
-                .unwrap_or(connection)
-                .receive_json()?;
+            let message = self.streams.get_mut(turn).unwrap_or(connection).receive_json()?;
             let is_update = message["method"] == "notifications/resources/updated"
                 && message["params"]["uri"] == NEWS;
-            ensure!(
-                is_update || text(&message["result"]) == Some("touched"),
-                wrong(&message)
-            );
+            ensure!(is_update || text(&message["result"]) == Some("touched"), wrong(&message));
             heard += usize::from(is_update);
         }
-        ensure!(
-            heard == self.size,
-            "{heard} of {} subscribers heard",
-            self.size
-        );
+        ensure!(heard == self.size, "{heard} of {} subscribers heard", self.size);
         Ok(())
     }
 }

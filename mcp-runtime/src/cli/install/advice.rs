@@ -38,15 +38,11 @@ pub(super) fn notes(
         if host.has(Quirk::ExpandsBraces) && value.contains("${")
             || host.has(Quirk::ExpandsDollars) && value.contains('$')
         {
-            notes.push(format!(
-                "{title} reads the `$` in the value of {name} as a variable."
-            ));
+            notes.push(format!("{title} reads the `$` in the value of {name} as a variable."));
         }
     }
     if host.has(Quirk::MisreadsUnderscores) && entry.name.contains('_') {
-        notes.push(format!(
-            "{title}'s policy rules misread a name with `_`; --name sets another."
-        ));
+        notes.push(format!("{title}'s policy rules misread a name with `_`; --name sets another."));
     }
     if host.has(Quirk::NoComments)
         && let Err(error) = serde_json::from_str::<serde::de::IgnoredAny>(&document.text())
@@ -63,11 +59,7 @@ pub(super) fn notes(
 pub(super) fn on_secrets(file: &ConfigFile, is_in_project: bool) -> impl Iterator<Item = String> {
     let cures = [
         is_in_project.then_some("keep it and its backups out of version control"),
-        file.is_public()
-            .then_some("its mode lets any user read it; `chmod 600` ends that"),
+        file.is_public().then_some("its mode lets any user read it; `chmod 600` ends that"),
     ];
-    cures
-        .into_iter()
-        .flatten()
-        .map(|cure| format!("The file holds your --env values: {cure}."))
+    cures.into_iter().flatten().map(|cure| format!("The file holds your --env values: {cure}."))
 }

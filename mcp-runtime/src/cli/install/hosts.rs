@@ -239,9 +239,9 @@ impl Machine {
                 .variable("XDG_CONFIG_HOME")
                 .filter(|folder| folder.has_root())
                 .or_else(|| at_home(".config")),
-            (AppData | Config, System::Windows) => self
-                .variable("APPDATA")
-                .or_else(|| at_home("AppData/Roaming")),
+            (AppData | Config, System::Windows) => {
+                self.variable("APPDATA").or_else(|| at_home("AppData/Roaming"))
+            }
             (Package(prefix), System::Windows) => return self.in_package(prefix, path),
             (Package(_), _) => None,
         };

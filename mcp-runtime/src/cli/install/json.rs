@@ -51,10 +51,7 @@ impl Json {
             Some(property) => property.set_value(value),
             None => {
                 let descend = |object: CstObject, name: &&str| object.object_value_or_set(name);
-                table
-                    .iter()
-                    .fold(self.top.clone(), descend)
-                    .append(key, value);
+                table.iter().fold(self.top.clone(), descend).append(key, value);
             }
         }
         Ok(())
@@ -72,21 +69,17 @@ fn only_property(object: &CstObject, name: &str) -> Outcome<Option<CstObjectProp
 }
 
 fn is_null(property: &CstObjectProp) -> bool {
-    property
-        .value()
-        .is_none_or(|value| value.as_null_keyword().is_some())
+    property.value().is_none_or(|value| value.as_null_keyword().is_some())
 }
 
 impl Document for Json {
     fn get(&self, table: &[&str], key: &str) -> Outcome<Option<Found>> {
         let value = self.find(table, key)?.and_then(|property| property.value());
-        Ok(value.map(
-            |value| match value.as_string_lit().map(|text| text.decoded_value()) {
-                Some(Ok(text)) => Found::Text(text),
-                _ if value.as_object().is_some() => Found::Table,
-                _ => Found::Other,
-            },
-        ))
+        Ok(value.map(|value| match value.as_string_lit().map(|text| text.decoded_value()) {
+            Some(Ok(text)) => Found::Text(text),
+            _ if value.as_object().is_some() => Found::Table,
+            _ => Found::Other,
+        }))
     }
 
     fn set_text(&mut self, table: &[&str], key: &str, text: &str) -> Outcome {

@@ -56,12 +56,7 @@ pub(super) fn install(info: &Info, options: &ArgMatches) -> Outcome {
             Existing::Ours | Existing::Namesake => Some(("update", "Updated")),
             Existing::Foreign => Some(("replace", "Replaced")),
         };
-        Ok(Edit {
-            name,
-            verb,
-            changes,
-            notes,
-        })
+        Ok(Edit { name, verb, changes, notes })
     })
 }
 
@@ -69,10 +64,7 @@ pub(super) fn uninstall(info: &Info, options: &ArgMatches) -> Outcome {
     let entry = entry(info, options)?;
     let host = host(options).ok_or("name a host")?;
     edit(host, options, |document, _| {
-        let mut edit = Edit {
-            name: &entry.name,
-            ..Edit::default()
-        };
+        let mut edit = Edit { name: &entry.name, ..Edit::default() };
         if claim(&entry, host, document, options)? == Existing::Nothing {
             edit.notes.push("It is not installed there.".to_owned());
         } else {
@@ -110,11 +102,7 @@ fn edit<'a>(
         };
         let edit = change(&mut *document, &file)?;
         let saves = edit.verb.is_some() && !is_dry_run;
-        let backup = if saves {
-            file.replace(&document.text())?
-        } else {
-            None
-        };
+        let backup = if saves { file.replace(&document.text())? } else { None };
         Ok((edit, backup))
     };
     let (edit, backup) =
@@ -165,10 +153,7 @@ fn config_path(host: &Host, options: &ArgMatches) -> Outcome<PathBuf> {
         Ok(path.clone())
     } else if options.get_flag("project") {
         let missing = || format!("{} has no project file; leave out --project", host.title);
-        Ok(hosts::join(
-            PathBuf::new(),
-            host.project_file.ok_or_else(missing)?,
-        ))
+        Ok(hosts::join(PathBuf::new(), host.project_file.ok_or_else(missing)?))
     } else {
         let path = host.user_file(&Machine::this());
         Ok(path.ok_or("there is no home folder; name the file with --config")?)
@@ -183,11 +168,7 @@ fn entry(info: &Info, options: &ArgMatches) -> Outcome<Entry> {
         Some(name) => name.clone(),
         None => plain_name(&info.name),
     };
-    Ok(Entry {
-        name,
-        command: program()?,
-        env: Vec::new(),
-    })
+    Ok(Entry { name, command: program()?, env: Vec::new() })
 }
 
 /// Reads `NAME=VALUE`, or takes the value of `NAME` from the environment. A mistake is not quoted,
@@ -214,11 +195,7 @@ fn overview(mut entry: Entry) -> Outcome<String> {
         }
     }
     let list = |items: String| {
-        if items.is_empty() {
-            " none".to_owned()
-        } else {
-            items
-        }
+        if items.is_empty() { " none".to_owned() } else { items }
     };
     for (_, value) in &mut entry.env {
         *value = "(hidden)".to_owned();

@@ -75,14 +75,8 @@ impl Toml {
             return;
         }
         let mut later = Vec::new();
-        each_table(&mut self.document, &mut |table| {
-            later.push(table.position())
-        });
-        match later
-            .into_iter()
-            .filter(|&it| it > removed.position())
-            .min()
-        {
+        each_table(&mut self.document, &mut |table| later.push(table.position()));
+        match later.into_iter().filter(|&it| it > removed.position()).min() {
             Some(next) => each_table(&mut self.document, &mut |table| {
                 if table.position() == next {
                     let prefix = format!("{comments}{}", raw(table.decor().prefix()));
@@ -127,10 +121,7 @@ impl Document for Toml {
         let mut item = self.document.as_item();
         for (depth, name) in table.iter().chain([&key]).enumerate() {
             let parent = item.as_table_like();
-            match parent
-                .ok_or_else(|| not_a_table(&table[..depth]))?
-                .get(name)
-            {
+            match parent.ok_or_else(|| not_a_table(&table[..depth]))?.get(name) {
                 Some(child) => item = child,
                 None => return Ok(None),
             }
@@ -161,10 +152,6 @@ impl Document for Toml {
 
     fn text(&self) -> String {
         let text = self.document.to_string();
-        if self.has_crlf {
-            text.replace("\r\n", "\n").replace('\n', "\r\n")
-        } else {
-            text
-        }
+        if self.has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
     }
 }

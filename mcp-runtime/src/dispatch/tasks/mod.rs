@@ -44,12 +44,8 @@ impl Routed<'_> {
     pub(super) fn update_task(&self) -> Result<Step, RpcError> {
         let (id, responses) = (self.task_id()?, self.input_responses()?);
         self.change_task(id, move |record| {
-            let wanted = responses
-                .iter()
-                .filter(|(key, _)| record.requests.remove(*key).is_some());
-            record
-                .responses
-                .extend(wanted.map(|(key, response)| (key.clone(), response.clone())));
+            let wanted = responses.iter().filter(|(key, _)| record.requests.remove(*key).is_some());
+            record.responses.extend(wanted.map(|(key, response)| (key.clone(), response.clone())));
         })
     }
 
@@ -102,10 +98,7 @@ impl Core {
     /// A lease also lapses while Redis is down, so a replica gets time to renew it.
     async fn has_died(&self, replica: &str) -> Result<bool, RpcError> {
         let has_lease = || async {
-            self.backplane
-                .get(Table::Leases, replica)
-                .await
-                .map(|lease| lease.is_some())
+            self.backplane.get(Table::Leases, replica).await.map(|lease| lease.is_some())
         };
         if replica == self.replica || has_lease().await? {
             return Ok(false);

@@ -109,12 +109,8 @@ impl Record {
         if !self.requests.is_empty() {
             task.value("inputRequests", &self.requests);
         }
-        self.result
-            .as_ref()
-            .inspect(|result| task.value("result", result));
-        self.error
-            .as_ref()
-            .inspect(|error| task.value("error", error));
+        self.result.as_ref().inspect(|result| task.value("result", result));
+        self.error.as_ref().inspect(|error| task.value("error", error));
     }
 }
 
@@ -144,10 +140,7 @@ impl Core {
             }
             record.updated = now();
             record.expires = record.updated.saturating_add(millis(ttl));
-            if self
-                .store(Table::Tasks, id, Some(&stored), &record, ttl)
-                .await?
-            {
+            if self.store(Table::Tasks, id, Some(&stored), &record, ttl).await? {
                 return Ok(Some(record));
             }
         }

@@ -43,10 +43,7 @@ impl Running {
 
     /// Makes the runner read its record. False if it is not in this process.
     pub(in crate::dispatch) fn wake(&self, id: &str) -> bool {
-        lock(&self.0)
-            .get(id)
-            .map(|desk| desk.bell.notify_one())
-            .is_some()
+        lock(&self.0).get(id).map(|desk| desk.bell.notify_one()).is_some()
     }
 
     pub(in crate::dispatch) fn stop_all(&self) {
@@ -67,9 +64,7 @@ impl Courier for Desk {
         Box::pin(async move {
             // A question that is given up must leave the record too.
             let _ring = Defer::new(|| bell.notify_one());
-            response
-                .await
-                .map_err(|_| AskError::unanswered("the task has ended."))
+            response.await.map_err(|_| AskError::unanswered("the task has ended."))
         })
     }
 }
@@ -83,13 +78,8 @@ pub(in crate::dispatch) async fn start(
     open: oneshot::Sender<()>,
 ) -> Result<Answer, RpcError> {
     let (core, id) = (&ticket.core, random_id());
-    let record = Record::new(
-        ticket.context.subject(),
-        &target.component.definition.scopes,
-        core,
-    );
-    core.store(Table::Tasks, &id, None, &record, core.limits().task_ttl)
-        .await?;
+    let record = Record::new(ticket.context.subject(), &target.component.definition.scopes, core);
+    core.store(Table::Tasks, &id, None, &record, core.limits().task_ttl).await?;
     let answer = Answer::Interim("\"task\"", json::to_object(|task| record.write(&id, task)));
 
     let desk = Arc::new(Desk {
@@ -102,11 +92,7 @@ pub(in crate::dispatch) async fn start(
     lock(&core.tasks.0).insert(id.clone(), desk.clone());
     _ = open.send(());
     let span = ticket.span.clone();
-    tokio::spawn(
-        Runner { ticket, id, desk }
-            .run(target, work)
-            .instrument(span),
-    );
+    tokio::spawn(Runner { ticket, id, desk }.run(target, work).instrument(span));
     Ok(answer)
 }
 
@@ -166,16 +152,10 @@ impl Runner {
         let mut refusals = 0;
         while let Err(error) = core.edit_task(&self.id, end).await {
             // A store that can be read but keeps refusing this result has no room for it.
-            refusals = if core.edit_task(&self.id, |_| false).await.is_ok() {
-                refusals + 1
-            } else {
-                0
-            };
+            refusals =
+                if core.edit_task(&self.id, |_| false).await.is_ok() { refusals + 1 } else { 0 };
             let give_up = |record: &mut Record| {
-                record.lose(&format!(
-                    "The task's result could not be stored. {}",
-                    error.message
-                ));
+                record.lose(&format!("The task's result could not be stored. {}", error.message));
                 true
             };
             if (refusals >= 3 && core.edit_task(&self.id, give_up).await.is_ok())
@@ -216,9 +196,7 @@ impl Runner {
             let responses = std::mem::take(&mut record.responses);
             let has_responses = !responses.is_empty();
             for (key, response) in responses {
-                _ = questions
-                    .remove(&key)
-                    .map(|(_, sender)| sender.send(response));
+                _ = questions.remove(&key).map(|(_, sender)| sender.send(response));
             }
             questions.retain(|_, (_, sender)| !sender.is_closed());
             let requests: Map<_, _> = questions

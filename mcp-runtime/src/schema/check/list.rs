@@ -15,21 +15,14 @@ impl<'a> Checker<'a> {
         self.cursor.enter();
         while self.cursor.has_next() {
             let path = Path::Index(path, count);
-            if seen
-                .as_mut()
-                .is_some_and(|seen| !seen.insert(canonical(&mut { self.cursor })))
-            {
-                self.problem(&path, &|| {
-                    "repeats an earlier item; items must be unique".into()
-                });
+            if seen.as_mut().is_some_and(|seen| !seen.insert(canonical(&mut { self.cursor }))) {
+                self.problem(&path, &|| "repeats an earlier item; items must be unique".into());
             }
             self.value(list.leading.get(count).unwrap_or(&list.items), &path);
             count += 1;
         }
         if !list.length.allows(count) {
-            self.problem(path, &|| {
-                format!("expected {rule}, got an array of {count}")
-            });
+            self.problem(path, &|| format!("expected {rule}, got an array of {count}"));
         }
     }
 }
@@ -47,11 +40,7 @@ fn canonical(cursor: &mut Cursor<'_>) -> String {
     let mut parts = Vec::new();
     cursor.enter();
     while cursor.has_next() {
-        let key = if kind == Kind::Object {
-            format!("{:?}:", cursor.key())
-        } else {
-            String::new()
-        };
+        let key = if kind == Kind::Object { format!("{:?}:", cursor.key()) } else { String::new() };
         parts.push(key + &canonical(cursor));
     }
     if kind == Kind::List {

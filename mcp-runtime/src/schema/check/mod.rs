@@ -43,9 +43,7 @@ pub(super) fn check(
     problems: &mut Problems,
 ) -> Verdict {
     if !policy.rules.named.is_empty() && union::is_too_ambiguous(policy, json) {
-        problems.add(path, &|| {
-            "is nested too deeply to tell its variants apart".into()
-        });
+        problems.add(path, &|| "is nested too deeply to tell its variants apart".into());
         return Verdict::Refused;
     }
     let mut checker = Checker::new(policy, json, Some(problems));
@@ -176,14 +174,12 @@ impl<'a> Checker<'a> {
     fn other_type(&mut self, rule: &'a Rule, path: &Path<'_>) {
         let start = self.cursor.at;
         let token = self.cursor.value();
-        let embedded = unquote(token)
-            .filter(|_| self.embeddings < MAX_EMBEDDINGS)
-            .map(|said| {
-                ["true", "false"]
-                    .into_iter()
-                    .find(|word| said.eq_ignore_ascii_case(word))
-                    .map_or(said, Into::into)
-            });
+        let embedded = unquote(token).filter(|_| self.embeddings < MAX_EMBEDDINGS).map(|said| {
+            ["true", "false"]
+                .into_iter()
+                .find(|word| said.eq_ignore_ascii_case(word))
+                .map_or(said, Into::into)
+        });
         let Some(json) = embedded.filter(|json| self.is_embedded(rule, json)) else {
             return self.mismatch(rule, token, path);
         };
@@ -224,9 +220,7 @@ impl<'a> Checker<'a> {
             self.problem(path, &expected);
         } else if !rule.capacity.contains(&number) {
             let (min, max) = (rule.capacity.start(), rule.capacity.end());
-            self.problem(path, &|| {
-                format!("{}, which is outside {min} to {max}", expected())
-            });
+            self.problem(path, &|| format!("{}, which is outside {min} to {max}", expected()));
         }
     }
 
@@ -237,25 +231,19 @@ impl<'a> Checker<'a> {
             if values.iter().any(|value| *value == *said) {
                 return;
             }
-            let mut alike = values.iter().filter(|value| {
-                value
-                    .as_str()
-                    .is_some_and(|value| same_letters(value, &said))
-            });
+            let mut alike = values
+                .iter()
+                .filter(|value| value.as_str().is_some_and(|value| same_letters(value, &said)));
             let only = alike.next().filter(|_| alike.next().is_none());
-            let probe = |text: &str| {
-                self.can_probe()
-                    .then(|| self.spliced(start.at..self.cursor.at, text))
-            };
+            let probe =
+                |text: &str| self.can_probe().then(|| self.spliced(start.at..self.cursor.at, text));
             if only.is_none() && self.policy.aliases.is_variant(rule, &said, &probe) {
                 return;
             }
             only
         } else if start.kind() == Kind::Number {
             let number = Number::parse(whole(token).as_deref().unwrap_or(token));
-            let equal = values
-                .iter()
-                .find(|value| Number::of(value) == Some(number));
+            let equal = values.iter().find(|value| Number::of(value) == Some(number));
             if equal.is_some_and(|value| value.is_f64() || is_plain_integer(token)) {
                 return;
             }
@@ -275,7 +263,5 @@ impl<'a> Checker<'a> {
 }
 
 fn same_letters(left: &str, right: &str) -> bool {
-    left.chars()
-        .flat_map(char::to_lowercase)
-        .eq(right.chars().flat_map(char::to_lowercase))
+    left.chars().flat_map(char::to_lowercase).eq(right.chars().flat_map(char::to_lowercase))
 }

@@ -30,9 +30,7 @@ impl<'a> Checker<'a> {
                 self.problem(&path, &|| "given more than once".into());
             }
             let field = index.map(|index| &object.fields[index]);
-            let rule = field
-                .map(|field| &field.rule)
-                .or_else(|| object.entry(&key));
+            let rule = field.map(|field| &field.rule).or_else(|| object.entry(&key));
             let is_dropped = match field {
                 // Null for a field with a default means that it is absent.
                 Some(field) => {
@@ -62,20 +60,14 @@ impl<'a> Checker<'a> {
             }
             start = self.cursor.at;
         }
-        for (field, _) in object
-            .fields
-            .iter()
-            .zip(seen)
-            .filter(|(field, seen)| field.is_required && !**seen)
+        for (field, _) in
+            object.fields.iter().zip(seen).filter(|(field, seen)| field.is_required && !**seen)
         {
             let rule = self.resolve(&field.rule);
-            self.problem(&Path::Field(path, &field.name), &|| {
-                format!("missing; expected {rule}")
-            });
+            self.problem(&Path::Field(path, &field.name), &|| format!("missing; expected {rule}"));
         }
-        if let Some(count) = keys
-            .map(|keys| keys.len())
-            .filter(|count| !object.length.allows(*count))
+        if let Some(count) =
+            keys.map(|keys| keys.len()).filter(|count| !object.length.allows(*count))
         {
             self.problem(path, &|| format!("expected {object}, got one of {count}"));
         }
@@ -120,11 +112,7 @@ impl<'a> Checker<'a> {
         }
         self.cursor.value();
         self.problem(path, &|| match object.patterns.is_empty() {
-            true => unknown(
-                "field",
-                key,
-                object.fields.iter().map(|field| field.name.as_str()),
-            ),
+            true => unknown("field", key, object.fields.iter().map(|field| field.name.as_str())),
             false => format!(
                 "the key must match {}",
                 join(object.patterns.iter().map(|(pattern, _)| pattern), " or ")

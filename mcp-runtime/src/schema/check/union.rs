@@ -31,9 +31,7 @@ pub(super) fn is_too_ambiguous(policy: &Policy<'_>, json: &str) -> bool {
 
 impl<'a> Checker<'a> {
     pub(super) fn union(&mut self, rule: &'a Rule, branches: &'a [Rule], path: &Path<'_>) {
-        let mut fitting = branches
-            .iter()
-            .filter(|branch| self.fits(branch, self.cursor));
+        let mut fitting = branches.iter().filter(|branch| self.fits(branch, self.cursor));
         let best = match (fitting.next(), fitting.next()) {
             (None, _) => return self.other_type(rule, path),
             (Some(only), None) => return self.value(only, path),
@@ -66,14 +64,7 @@ impl<'a> Checker<'a> {
             }
             let trial = self.try_branch(branch);
             let steps = best.steps.saturating_add(trial.steps);
-            best = Trial {
-                steps,
-                ..if trial.faults < best.faults {
-                    trial
-                } else {
-                    best
-                }
-            };
+            best = Trial { steps, ..if trial.faults < best.faults { trial } else { best } };
         }
         if self.problems.is_none() {
             self.trials.get_or_insert_default().insert(key, best);
@@ -82,19 +73,10 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn try_branch(&mut self, branch: &'a Rule) -> Trial<'a> {
-        let saved = (
-            self.cursor,
-            take(&mut self.faults),
-            take(&mut self.steps),
-            self.problems.take(),
-        );
+        let saved =
+            (self.cursor, take(&mut self.faults), take(&mut self.steps), self.problems.take());
         self.value(branch, &Path::Root);
-        let trial = Trial {
-            branch,
-            faults: self.faults,
-            end: self.cursor.at,
-            steps: self.steps,
-        };
+        let trial = Trial { branch, faults: self.faults, end: self.cursor.at, steps: self.steps };
         (self.cursor, self.faults, self.steps, self.problems) = saved;
         trial
     }
@@ -111,15 +93,12 @@ impl<'a> Checker<'a> {
             | (Rule::Number(_), Kind::Number)
             | (Rule::Text(_), Kind::Text)
             | (Rule::List(_), Kind::List) => true,
-            (Rule::Choice(values), Kind::Text) => values
-                .iter()
-                .filter_map(Value::as_str)
-                .any(|word| is_word(value, word)),
+            (Rule::Choice(values), Kind::Text) => {
+                values.iter().filter_map(Value::as_str).any(|word| is_word(value, word))
+            }
             (Rule::Choice(values), _) => values.iter().any(|value| !value.is_string()),
             (Rule::Object(object), Kind::Object) => {
-                object
-                    .wrapper()
-                    .is_none_or(|name| value.member(name).is_some())
+                object.wrapper().is_none_or(|name| value.member(name).is_some())
                     && object.tags().all(|(name, word)| {
                         value.member(name).is_some_and(|tag| is_word(tag, word))
                     })

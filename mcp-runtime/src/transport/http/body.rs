@@ -44,11 +44,7 @@ impl Events {
     }
 
     pub(super) fn resumable(self, stream_id: String, reader: u32) -> Self {
-        Self {
-            stream_id: Some(stream_id),
-            reader,
-            ..self
-        }
+        Self { stream_id: Some(stream_id), reader, ..self }
     }
 
     fn poll_chunk(&mut self, cx: &mut Context<'_>) -> Poll<Option<Bytes>> {
@@ -59,10 +55,7 @@ impl Events {
                 .into_iter()
                 .for_each(|part| chunk.extend_from_slice(part));
         };
-        match self
-            .exchange
-            .poll_events(cx, self.reader, stream_id.is_some(), write)
-        {
+        match self.exchange.poll_events(cx, self.reader, stream_id.is_some(), write) {
             Poll::Ready(has_more) => Poll::Ready(has_more.then(|| chunk.into())),
             Poll::Pending => {
                 ready!(self.quiet.as_mut().poll(cx));
@@ -75,17 +68,11 @@ impl Events {
 
 impl HttpBody {
     pub(super) fn whole(bytes: impl Into<Bytes>) -> Self {
-        Self {
-            head: Some(bytes.into()),
-            events: None,
-        }
+        Self { head: Some(bytes.into()), events: None }
     }
 
     pub(super) fn stream(head: Option<String>, events: Events) -> Self {
-        Self {
-            head: head.map(Into::into),
-            events: Some(Box::new(events)),
-        }
+        Self { head: head.map(Into::into), events: Some(Box::new(events)) }
     }
 }
 

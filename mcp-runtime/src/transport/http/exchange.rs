@@ -65,10 +65,7 @@ impl State {
 
 impl Exchange {
     pub(super) fn new(mode: Mode) -> Arc<Self> {
-        Arc::new(Self {
-            mode,
-            state: Mutex::default(),
-        })
+        Arc::new(Self { mode, state: Mutex::default() })
     }
 
     fn change(&self, change: impl FnOnce(&mut State)) {
@@ -114,11 +111,7 @@ impl Exchange {
         }
         if state.sent == state.events.len() {
             state.waker = Some(cx.waker().clone());
-            return if state.has_ended {
-                Poll::Ready(false)
-            } else {
-                Poll::Pending
-            };
+            return if state.has_ended { Poll::Ready(false) } else { Poll::Pending };
         }
         state
             .events
@@ -156,13 +149,8 @@ impl Exchange {
     /// The bytes that it holds, and since when it has been seen to have ended.
     pub(super) fn survey(&self) -> (usize, Option<Instant>) {
         let mut state = lock(&self.state);
-        let ended_at = state
-            .has_ended
-            .then(|| *state.ended_at.get_or_insert_with(Instant::now));
-        (
-            state.bytes + state.answer.as_ref().map_or(0, Bytes::len),
-            ended_at,
-        )
+        let ended_at = state.has_ended.then(|| *state.ended_at.get_or_insert_with(Instant::now));
+        (state.bytes + state.answer.as_ref().map_or(0, Bytes::len), ended_at)
     }
 }
 
@@ -180,11 +168,8 @@ impl Outlet for Exchange {
         if self.mode == Mode::Lasting {
             return self.change(|state| answer.into_iter().for_each(|answer| state.push(answer)));
         }
-        let error = if let Some(Reply::Error { error, .. }) = reply {
-            Some(error.clone())
-        } else {
-            None
-        };
+        let error =
+            if let Some(Reply::Error { error, .. }) = reply { Some(error.clone()) } else { None };
         self.change(|state| (state.answer, state.error, state.has_ended) = (answer, error, true));
     }
 

@@ -33,11 +33,7 @@ fn split(authority: &str) -> (&str, Option<&str>) {
 }
 
 fn address(name: &str) -> Option<IpAddr> {
-    name.strip_prefix('[')
-        .and_then(|name| name.strip_suffix(']'))
-        .unwrap_or(name)
-        .parse()
-        .ok()
+    name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).unwrap_or(name).parse().ok()
 }
 
 fn is_loopback(name: &str) -> bool {
@@ -67,15 +63,10 @@ impl Guard {
         let origin = |origin: &String| {
             let origin = origin.trim_end_matches('/');
             // A browser leaves out the scheme's own port.
-            let usual_port = if origin.starts_with("https:") {
-                ":443"
-            } else {
-                ":80"
-            };
+            let usual_port = if origin.starts_with("https:") { ":443" } else { ":80" };
             let origin = origin.strip_suffix(usual_port).unwrap_or(origin);
-            let is_origin = origin
-                .split_once("://")
-                .is_some_and(|(_, rest)| authority(rest).is_some());
+            let is_origin =
+                origin.split_once("://").is_some_and(|(_, rest)| authority(rest).is_some());
             is_origin.then(|| origin.to_owned()).ok_or_else(|| {
                 StartError(format!(
                     "the allowed origin {origin:?} must be like https://app.example.com"
@@ -119,22 +110,14 @@ impl Guard {
             return Ok(None);
         };
         let origin = value.to_str().unwrap_or_default();
-        if self
-            .origins
-            .iter()
-            .any(|allowed| allowed.eq_ignore_ascii_case(origin))
-        {
+        if self.origins.iter().any(|allowed| allowed.eq_ignore_ascii_case(origin)) {
             return Ok(Some(value.clone()));
         }
         let is_own = |(from, from_port): (&str, _)| {
             from_port == port
                 && (from.eq_ignore_ascii_case(name) || (is_loopback(from) && is_loopback(name)))
         };
-        match origin
-            .strip_prefix("http://")
-            .or(origin.strip_prefix("https://"))
-            .map(split)
-        {
+        match origin.strip_prefix("http://").or(origin.strip_prefix("https://")).map(split) {
             Some(from) if is_own(from) => Ok(None),
             _ => Err(refuse("origin", origin)),
         }
@@ -144,10 +127,7 @@ impl Guard {
 pub(super) fn preflight(request: &HeaderMap) -> Response {
     let mut response = empty(StatusCode::NO_CONTENT);
     let headers = response.headers_mut();
-    headers.insert(
-        ACCESS_CONTROL_ALLOW_METHODS,
-        HeaderValue::from_static("GET, POST, DELETE"),
-    );
+    headers.insert(ACCESS_CONTROL_ALLOW_METHODS, HeaderValue::from_static("GET, POST, DELETE"));
     headers.insert(ACCESS_CONTROL_MAX_AGE, HeaderValue::from_static("3600"));
     headers.extend(
         request

@@ -29,10 +29,7 @@ impl Streams {
         caller: Option<Arc<Caller>>,
         message: &[u8],
     ) -> Option<Result<Option<Call>, RpcError>> {
-        let connection = Connection {
-            caller,
-            ..lock(&self.0).get(session)?.0.clone()
-        };
+        let connection = Connection { caller, ..lock(&self.0).get(session)?.0.clone() };
         let is_behind = connection.outlet.is_congested();
         Some(if is_behind {
             Err(RpcError::unavailable("The event stream is not being read."))
@@ -42,9 +39,7 @@ impl Streams {
     }
 
     pub(super) fn end_all(&self) {
-        lock(&self.0)
-            .values()
-            .for_each(|(_, exchange)| exchange.end());
+        lock(&self.0).values().for_each(|(_, exchange)| exchange.end());
     }
 }
 
@@ -54,11 +49,8 @@ impl Admitted<'_> {
             return Err(Refused::method("GET"));
         }
         request::require_stream(&self.request.headers)?;
-        let (shared, exchange, session) = (
-            self.shared.clone(),
-            Exchange::new(Mode::Lasting),
-            Session::lasting(),
-        );
+        let (shared, exchange, session) =
+            (self.shared.clone(), Exchange::new(Mode::Lasting), Session::lasting());
         let connection = Connection::new(
             shared.core.clone(),
             session.clone(),
@@ -67,10 +59,7 @@ impl Admitted<'_> {
         );
         lock(&shared.sse.0).insert(session.id.clone(), (connection, exchange.clone()));
         let token =
-            shared
-                .core
-                .sealer
-                .seal(&["sse", self.subject()], Session::LIFETIME, &session.id);
+            shared.core.sealer.seal(&["sse", self.subject()], Session::LIFETIME, &session.id);
         // Where another app has mounted us, only the client knows our prefix.
         let endpoint = format!(
             "event: endpoint\ndata: {}messages?session={token}\n\n",
@@ -80,10 +69,7 @@ impl Admitted<'_> {
             lock(&shared.sse.0).remove(&session.id);
             session.end_here(&shared.core);
         });
-        Ok(response::stream(
-            Some(endpoint),
-            Events::new(exchange, close),
-        ))
+        Ok(response::stream(Some(endpoint), Events::new(exchange, close)))
     }
 
     pub(super) async fn post_to_sse(&self, body: impl Body) -> Result<Response, Refused> {
@@ -91,39 +77,25 @@ impl Admitted<'_> {
             return Err(Refused::method("POST"));
         }
         let core = &self.shared.core;
-        let token = self.request.uri.query().and_then(|query| {
-            query
-                .split('&')
-                .find_map(|pair| pair.strip_prefix("session="))
-        });
+        let token = self
+            .request
+            .uri
+            .query()
+            .and_then(|query| query.split('&').find_map(|pair| pair.strip_prefix("session=")));
         let session: Arc<str> = token
             .and_then(|token| core.sealer.open(&["sse", self.subject()], token).ok())
             .ok_or_else(sessions::unknown)?;
-        let bytes = self
-            .shared
-            .uploads
-            .read_json(&self.request.headers, body, core.limits())
-            .await?;
-        match self
-            .shared
-            .sse
-            .receive(&session, self.caller.clone(), &bytes)
-        {
-            Some(call) => call
-                .map_err(Refused::unavailable)?
-                .into_iter()
-                .for_each(|call| self.run(call)),
+        let bytes =
+            self.shared.uploads.read_json(&self.request.headers, body, core.limits()).await?;
+        match self.shared.sse.receive(&session, self.caller.clone(), &bytes) {
+            Some(call) => {
+                call.map_err(Refused::unavailable)?.into_iter().for_each(|call| self.run(call))
+            }
             None if core.backplane.is_shared() => {
                 let message = String::from_utf8(bytes.into())
                     .map_err(|_| Refused::new(StatusCode::BAD_REQUEST, "The body is not UTF-8."))?;
-                let posted = SessionEvent::Posted {
-                    session,
-                    caller: self.caller.clone(),
-                    message,
-                };
-                core.publish(Event::Session(posted))
-                    .await
-                    .map_err(Refused::unavailable)?;
+                let posted = SessionEvent::Posted { session, caller: self.caller.clone(), message };
+                core.publish(Event::Session(posted)).await.map_err(Refused::unavailable)?;
             }
             None => return Err(sessions::unknown()),
         }

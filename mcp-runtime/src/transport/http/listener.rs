@@ -42,9 +42,7 @@ impl Server {
         let cannot_listen = |error| StartError(format!("cannot listen on {address}: {error}"));
         platform::raise_descriptor_limit();
         let listener = listen(address).map_err(cannot_listen)?;
-        let cores = std::thread::available_parallelism()
-            .map_or(1, usize::from)
-            .min(MAX_LOOPS);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_LOOPS);
         let loops = (0..cores)
             .map(|_| EventLoop::start())
             .collect::<io::Result<Vec<_>>>()
@@ -63,13 +61,8 @@ impl Server {
                 stream = accept(&listener) => stream,
                 () = &mut stop => break,
             };
-            let service = HttpService {
-                jobs: Some(event_loop.jobs.clone()),
-                ..service.clone()
-            };
-            event_loop
-                .runtime
-                .spawn(serve(stream, service, is_open.clone()));
+            let service = HttpService { jobs: Some(event_loop.jobs.clone()), ..service.clone() };
+            event_loop.runtime.spawn(serve(stream, service, is_open.clone()));
         }
         drop((listener, is_open));
         let core = &service.shared.core;
@@ -90,9 +83,8 @@ impl Server {
 }
 
 async fn resolve(address: String) -> Result<SocketAddr, StartError> {
-    let full = address
-        .parse::<u16>()
-        .map_or_else(|_| address.clone(), |port| format!("127.0.0.1:{port}"));
+    let full =
+        address.parse::<u16>().map_or_else(|_| address.clone(), |port| format!("127.0.0.1:{port}"));
     // Of `localhost`'s addresses, the IPv4 one is what every client tries.
     let found = tokio::net::lookup_host(full)
         .await
@@ -106,11 +98,7 @@ async fn resolve(address: String) -> Result<SocketAddr, StartError> {
 }
 
 fn listen(address: SocketAddr) -> io::Result<TcpListener> {
-    let socket = if address.is_ipv4() {
-        TcpSocket::new_v4()
-    } else {
-        TcpSocket::new_v6()
-    }?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
     // On Windows this option would let another program take the port.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind(address)?;
@@ -119,11 +107,7 @@ fn listen(address: SocketAddr) -> io::Result<TcpListener> {
 
 async fn accept(listener: &TcpListener) -> std::net::TcpStream {
     loop {
-        match listener
-            .accept()
-            .await
-            .and_then(|(stream, _)| stream.into_std())
-        {
+        match listener.accept().await.and_then(|(stream, _)| stream.into_std()) {
             Ok(stream) => return stream,
             Err(error) => {
                 tracing::warn!("a connection could not be accepted: {error}");
@@ -141,9 +125,7 @@ async fn serve(
     stream.set_nodelay(true)?;
     platform::drop_when_stalled(&stream, service.shared.core.limits().write_timeout);
     let mut stream = TcpStream::from_std(stream)?;
-    converse(&mut stream, service)
-        .await
-        .map_err(io::Error::other)?;
+    converse(&mut stream, service).await.map_err(io::Error::other)?;
     drop(is_open);
     // Closing with bytes unread resets the connection, and the client would never see its 413.
     timeout(LINGER, discard(&stream)).await?
@@ -170,10 +152,6 @@ async fn converse(stream: &mut TcpStream, service: HttpService) -> hyper::Result
 
 async fn discard(stream: &TcpStream) -> io::Result<()> {
     let mut scrap = vec![0; 16 << 10];
-    while stream
-        .async_io(Interest::READABLE, || stream.try_read(&mut scrap))
-        .await?
-        > 0
-    {}
+    while stream.async_io(Interest::READABLE, || stream.try_read(&mut scrap)).await? > 0 {}
     Ok(())
 }

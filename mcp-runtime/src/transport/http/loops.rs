@@ -45,21 +45,11 @@ pub(super) struct EventLoop {
 
 impl EventLoop {
     pub(super) fn start() -> io::Result<Self> {
-        let (runtime, jobs) = (
-            Builder::new_current_thread().enable_all().build()?,
-            Arc::<Jobs>::default(),
-        );
-        let event_loop = Self {
-            runtime: runtime.handle().clone(),
-            jobs: jobs.clone(),
-        };
+        let (runtime, jobs) =
+            (Builder::new_current_thread().enable_all().build()?, Arc::<Jobs>::default());
+        let event_loop = Self { runtime: runtime.handle().clone(), jobs: jobs.clone() };
         relay::start(
-            Turns {
-                runtime,
-                jobs,
-                calls: VecDeque::new(),
-                finished: Vec::new(),
-            },
+            Turns { runtime, jobs, calls: VecDeque::new(), finished: Vec::new() },
             Handle::current(),
         )?;
         Ok(event_loop)

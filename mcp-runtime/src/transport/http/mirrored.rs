@@ -25,16 +25,12 @@ fn mismatch(name: &str) -> RpcError {
 /// Whether the version header names anything but a revision with sessions.
 pub(super) fn says_stateless(headers: &HeaderMap) -> bool {
     headers.contains_key(VERSION)
-        && header(headers, VERSION)
-            .and_then(Revision::parse)
-            .is_none_or(Revision::is_stateless)
+        && header(headers, VERSION).and_then(Revision::parse).is_none_or(Revision::is_stateless)
 }
 
 pub(super) fn check_version_is_known(headers: &HeaderMap) -> Result<(), RpcError> {
     let unknown = header(headers, VERSION).filter(|version| Revision::parse(version).is_none());
-    unknown.map_or(Ok(()), |version| {
-        Err(RpcError::unsupported_revision(version))
-    })
+    unknown.map_or(Ok(()), |version| Err(RpcError::unsupported_revision(version)))
 }
 
 /// Returns whether the request stands alone, as opposed to belonging to a session.
@@ -75,10 +71,7 @@ pub(super) fn check(
     }
     if request.method == "tools/call" {
         let catalog = core.options.handle.catalog();
-        let tool = catalog
-            .shelf(Shelf::Tools)
-            .get(&*name)
-            .filter(|tool| tool.admits(caller));
+        let tool = catalog.shelf(Shelf::Tools).get(&*name).filter(|tool| tool.admits(caller));
         for (name, path) in tool.iter().flat_map(|tool| &tool.mirrored) {
             check_argument(headers, name, argument(request, path))?;
         }
@@ -89,43 +82,25 @@ pub(super) fn check(
 /// `None` too if the header stands twice, as a gateway might read the other.
 fn single<'a>(headers: &'a HeaderMap, name: &HeaderName) -> Option<&'a str> {
     let mut values = headers.get_all(name).iter();
-    values
-        .next()
-        .filter(|_| values.next().is_none())?
-        .to_str()
-        .ok()
-        .map(str::trim)
+    values.next().filter(|_| values.next().is_none())?.to_str().ok().map(str::trim)
 }
 
 fn decode(value: &str) -> Option<Cow<'_, str>> {
-    match value
-        .strip_prefix("=?base64?")
-        .and_then(|rest| rest.strip_suffix("?="))
-    {
-        Some(encoded) => String::from_utf8(
-            base64::engine::general_purpose::STANDARD
-                .decode(encoded)
-                .ok()?,
-        )
-        .ok()
-        .map(Cow::Owned),
+    match value.strip_prefix("=?base64?").and_then(|rest| rest.strip_suffix("?=")) {
+        Some(encoded) => {
+            String::from_utf8(base64::engine::general_purpose::STANDARD.decode(encoded).ok()?)
+                .ok()
+                .map(Cow::Owned)
+        }
         None => Some(value.into()),
     }
 }
 
 fn argument(request: &Request<'_>, path: &[String]) -> Option<Value> {
     let (first, rest) = path.split_first()?;
-    let (_, raw) = request
-        .params
-        .arguments
-        .iter()
-        .rfind(|(key, _)| key == first)?;
+    let (_, raw) = request.params.arguments.iter().rfind(|(key, _)| key == first)?;
     // Only a schema given as JSON has a longer path, and its handler gets the whole tree anyway.
-    let read = if rest.is_empty() {
-        read_tree
-    } else {
-        serde_json::from_str
-    };
+    let read = if rest.is_empty() { read_tree } else { serde_json::from_str };
     let whole = read(raw).unwrap_or_else(|_| Value::from(*raw));
     Some(rest.iter().fold(&whole, |value, key| &value[key]).clone())
         .filter(|value| !value.is_null())

@@ -24,19 +24,13 @@ pub(super) fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&st
 }
 
 fn is_media_type(value: &str, wanted: &str) -> bool {
-    value
-        .split(';')
-        .next()
-        .is_some_and(|name| name.trim().eq_ignore_ascii_case(wanted))
+    value.split(';').next().is_some_and(|name| name.trim().eq_ignore_ascii_case(wanted))
 }
 
 /// What the client takes as an answer.
 pub(super) fn accepted(headers: &HeaderMap) -> Result<Mode, Refused> {
     // What nearly every client sends.
-    if headers
-        .get(ACCEPT)
-        .is_some_and(|value| value == "application/json, text/event-stream")
-    {
+    if headers.get(ACCEPT).is_some_and(|value| value == "application/json, text/event-stream") {
         return Ok(Mode::JsonOrStream);
     }
     let (mut json, mut stream) = (false, false);
@@ -66,10 +60,9 @@ pub(super) fn accepted(headers: &HeaderMap) -> Result<Mode, Refused> {
 
 pub(super) fn require_stream(headers: &HeaderMap) -> Result<(), Refused> {
     match accepted(headers)? {
-        Mode::Json => Err(Refused::new(
-            StatusCode::NOT_ACCEPTABLE,
-            "`Accept` must allow text/event-stream.",
-        )),
+        Mode::Json => {
+            Err(Refused::new(StatusCode::NOT_ACCEPTABLE, "`Accept` must allow text/event-stream."))
+        }
         _ => Ok(()),
     }
 }
@@ -118,18 +111,13 @@ impl Uploads {
             return Err(too_large());
         }
         let (mut body, mut bytes, started) = (pin!(body), Vec::new(), Instant::now());
-        let mut upload = Upload {
-            all: &self.0,
-            counted: 0,
-        };
+        let mut upload = Upload { all: &self.0, counted: 0 };
         while !body.is_end_stream() {
             let allowed = limits
                 .read_timeout
                 .saturating_add(Duration::from_secs(bytes.len() as u64 / SLOWEST_RATE));
             let frame = timeout(
-                allowed
-                    .saturating_sub(started.elapsed())
-                    .min(limits.read_timeout),
+                allowed.saturating_sub(started.elapsed()).min(limits.read_timeout),
                 body.frame(),
             )
             .await;

@@ -19,9 +19,7 @@ pub(super) fn empty(status: StatusCode) -> Response {
 
 pub(super) fn json(status: StatusCode, body: impl Into<Bytes>) -> Response {
     let mut response = empty(status).map(|_| HttpBody::whole(body));
-    response
-        .headers_mut()
-        .insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+    response.headers_mut().insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
     response
 }
 
@@ -29,10 +27,7 @@ pub(super) fn stream(head: Option<String>, events: Events) -> Response {
     let mut response = Response::new(HttpBody::stream(head, events));
     let headers = response.headers_mut();
     headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/event-stream"));
-    headers.insert(
-        CACHE_CONTROL,
-        HeaderValue::from_static("no-cache, no-transform"),
-    );
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-cache, no-transform"));
     headers.insert("x-accel-buffering", HeaderValue::from_static("no"));
     response
 }
@@ -56,17 +51,12 @@ impl Refused {
     }
 
     pub(super) fn method(allowed: &'static str) -> Self {
-        Self::new(
-            StatusCode::METHOD_NOT_ALLOWED,
-            format!("This path takes {allowed}."),
-        )
-        .with(http::header::ALLOW, Some(HeaderValue::from_static(allowed)))
+        Self::new(StatusCode::METHOD_NOT_ALLOWED, format!("This path takes {allowed}."))
+            .with(http::header::ALLOW, Some(HeaderValue::from_static(allowed)))
     }
 
     pub(super) fn with(mut self, name: HeaderName, value: Option<HeaderValue>) -> Self {
-        self.0
-            .headers_mut()
-            .extend(value.map(|value| (name, value)));
+        self.0.headers_mut().extend(value.map(|value| (name, value)));
         self
     }
 }

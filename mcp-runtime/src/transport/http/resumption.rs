@@ -56,17 +56,12 @@ impl Resumable {
         let mut streams = lock(&self.0);
         streams.next_id += 1;
         let id = streams.next_id;
-        streams
-            .by_id
-            .insert(id, (session.id.clone(), exchange.clone()));
+        streams.by_id.insert(id, (session.id.clone(), exchange.clone()));
         drop(streams);
         if id.is_multiple_of(SWEEP_EVERY) {
             self.sweep();
         }
-        let stream = format!(
-            "{id}.{}",
-            URL_SAFE_NO_PAD.encode(request_id.unwrap_or_default())
-        );
+        let stream = format!("{id}.{}", URL_SAFE_NO_PAD.encode(request_id.unwrap_or_default()));
         response::stream(
             priming(session, &stream, 0),
             Events::new(exchange, ()).resumable(stream, 0),
@@ -109,10 +104,8 @@ impl Resumable {
     /// Keeps the streams of running calls before the others, and new ones before old ones.
     pub(super) fn sweep(&self) {
         let streams = &mut lock(&self.0).by_id;
-        let mut surveyed: Vec<_> = streams
-            .iter()
-            .map(|(id, (_, exchange))| (*id, exchange.survey()))
-            .collect();
+        let mut surveyed: Vec<_> =
+            streams.iter().map(|(id, (_, exchange))| (*id, exchange.survey())).collect();
         surveyed.sort_unstable_by_key(|(id, (_, ended_at))| (ended_at.is_some(), Reverse(*id)));
         let mut room = MAX_BYTES;
         for (place, (id, (bytes, ended_at))) in surveyed.into_iter().enumerate() {
@@ -138,8 +131,5 @@ fn lost_answer(encoded_id: &str) -> Option<Response> {
     );
     let exchange = Exchange::new(Mode::Stream);
     exchange.finish(Some(Reply::Error { id, error }));
-    Some(response::stream(
-        Some("id: lost\n".into()),
-        Events::new(exchange, ()),
-    ))
+    Some(response::stream(Some("id: lost\n".into()), Events::new(exchange, ())))
 }

@@ -128,11 +128,7 @@ impl Server {
                     .flat_map(|it| &it.definition.scopes)
                     .map(|scope| scope.to_string())
                     .collect();
-                Some(
-                    auth.start(scopes.into_iter().collect())
-                        .await
-                        .map_err(StartError)?,
-                )
+                Some(auth.start(scopes.into_iter().collect()).await.map_err(StartError)?)
             }
             (None, Some(component)) => {
                 return Err(StartError(format!(
@@ -142,9 +138,7 @@ impl Server {
             }
             (None, None) => None,
         };
-        access
-            .hosts
-            .extend(gate.as_ref().and_then(Gate::public_host).map(Into::into));
+        access.hosts.extend(gate.as_ref().and_then(Gate::public_host).map(Into::into));
         let shared = Arc::new(Shared {
             guard: Guard::new(&access.hosts, &access.origins, exposed.is_some())?,
             core,
@@ -184,11 +178,7 @@ impl Shared {
                 self.sessions.find(&session).as_deref(),
                 settings,
             ),
-            SessionEvent::Posted {
-                session,
-                caller,
-                message,
-            } => {
+            SessionEvent::Posted { session, caller, message } => {
                 if let Some(Ok(Some(call))) = self.sse.receive(&session, caller, message.as_bytes())
                 {
                     call.spawn();
@@ -241,10 +231,8 @@ impl HttpService {
             Ok(origin) => origin,
             Err(refused) => return Ok(*refused.0),
         };
-        let mut response = self
-            .route(route, &request, body)
-            .await
-            .unwrap_or_else(|refused| *refused.0);
+        let mut response =
+            self.route(route, &request, body).await.unwrap_or_else(|refused| *refused.0);
         if let Some(origin) = origin {
             guard::allow_origin(response.headers_mut(), origin);
         }
@@ -261,10 +249,8 @@ impl HttpService {
         if request.method == Method::OPTIONS {
             return Ok(guard::preflight(&request.headers));
         }
-        if let Some(metadata) = shared
-            .gate
-            .as_ref()
-            .and_then(|gate| gate.metadata(request.uri.path()))
+        if let Some(metadata) =
+            shared.gate.as_ref().and_then(|gate| gate.metadata(request.uri.path()))
         {
             return Ok(response::json(StatusCode::OK, metadata.to_owned()));
         }
@@ -278,9 +264,7 @@ impl HttpService {
         }
         // By then our own listener accepts no connection, but a user's app may.
         if shared.is_mounted && *shared.core.closing.borrow() {
-            return Err(Refused::unavailable(RpcError::unavailable(
-                "The server is stopping.",
-            )));
+            return Err(Refused::unavailable(RpcError::unavailable("The server is stopping.")));
         }
         let caller = match &shared.gate {
             Some(gate) => {
@@ -292,12 +276,7 @@ impl HttpService {
             }
             None => None,
         };
-        let admitted = Admitted {
-            shared,
-            request,
-            caller,
-            jobs: self.jobs.as_deref(),
-        };
+        let admitted = Admitted { shared, request, caller, jobs: self.jobs.as_deref() };
         match route {
             "sse" => admitted.open_sse(),
             "messages" => Box::pin(admitted.post_to_sse(body)).await,

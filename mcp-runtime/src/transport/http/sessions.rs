@@ -51,11 +51,8 @@ impl Open {
 }
 
 pub(super) fn issue(core: &Core, session: &Session, subject: &str) -> HeaderValue {
-    let sealed = core.sealer.seal(
-        &["session", subject, &session.id],
-        Session::LIFETIME,
-        &session.client(),
-    );
+    let sealed =
+        core.sealer.seal(&["session", subject, &session.id], Session::LIFETIME, &session.client());
     HeaderValue::try_from(format!("{}.{sealed}", session.id))
         .expect("base64url is fit for a header")
 }
@@ -85,18 +82,12 @@ impl Sessions {
         let is_fresh = |entry: &&Entry| {
             entry.token == token && entry.subject == subject && Instant::now() < entry.fresh_until
         };
-        let fresh = lock(&self.0)
-            .by_id
-            .get(id)
-            .filter(is_fresh)
-            .map(|entry| entry.session.clone());
+        let fresh = lock(&self.0).by_id.get(id).filter(is_fresh).map(|entry| entry.session.clone());
         let session = match fresh {
             Some(session) => session,
             None => {
-                let client = core
-                    .sealer
-                    .open(&["session", subject, id], sealed)
-                    .map_err(|_| unknown())?;
+                let client =
+                    core.sealer.open(&["session", subject, id], sealed).map_err(|_| unknown())?;
                 // Kept before it is read, so that a change in between is heard.
                 let session = self.keep(Session::stored(id.into(), Some(client)), token, subject);
                 // While Redis is down, plain calls go on with what is known.
@@ -109,11 +100,7 @@ impl Sessions {
                 session
             }
         };
-        if session.is_ended() {
-            Err(unknown())
-        } else {
-            Ok(session)
-        }
+        if session.is_ended() { Err(unknown()) } else { Ok(session) }
     }
 
     fn keep(&self, session: Arc<Session>, token: &str, subject: &str) -> Arc<Session> {
@@ -133,10 +120,7 @@ impl Sessions {
     }
 
     pub(super) fn find(&self, id: &str) -> Option<Arc<Session>> {
-        lock(&self.0)
-            .by_id
-            .get(id)
-            .map(|entry| entry.session.clone())
+        lock(&self.0).by_id.get(id).map(|entry| entry.session.clone())
     }
 
     pub(super) fn close_idle(&self) {
@@ -147,9 +131,6 @@ impl Sessions {
     pub(super) fn close_unheld(&self) -> Vec<Arc<Session>> {
         let mut open = lock(&self.0);
         open.sweep(|_| false);
-        open.by_id
-            .values()
-            .map(|entry| entry.session.clone())
-            .collect()
+        open.by_id.values().map(|entry| entry.session.clone()).collect()
     }
 }

@@ -26,11 +26,7 @@ impl Admitted<'_> {
             Method::POST => self.post(body).await,
             Method::GET if has_session => Box::pin(self.get()).await,
             Method::DELETE if has_session => Box::pin(self.delete()).await,
-            _ => Err(Refused::method(if has_session {
-                "GET, POST, DELETE"
-            } else {
-                "POST"
-            })),
+            _ => Err(Refused::method(if has_session { "GET, POST, DELETE" } else { "POST" })),
         }
     }
 
@@ -38,19 +34,12 @@ impl Admitted<'_> {
         let headers = &self.request.headers;
         mirrored::check_version_is_known(headers)
             .map_err(|error| Refused::rpc(StatusCode::BAD_REQUEST, None, &error))?;
-        self.shared
-            .sessions
-            .open(&self.shared.core, headers, self.subject())
-            .await
+        self.shared.sessions.open(&self.shared.core, headers, self.subject()).await
     }
 
     async fn post(&self, body: impl Body) -> Result<Response, Refused> {
         let (core, headers) = (&self.shared.core, &self.request.headers);
-        let bytes = self
-            .shared
-            .uploads
-            .read_json(headers, body, core.limits())
-            .await?;
+        let bytes = self.shared.uploads.read_json(headers, body, core.limits()).await?;
         let exchange = Exchange::new(request::accepted(headers)?);
         let message = protocol::parse(&bytes, core.limits().nesting);
         let bad_request = |id, error: &RpcError| Refused::rpc(StatusCode::BAD_REQUEST, id, error);
@@ -84,9 +73,7 @@ impl Admitted<'_> {
         };
         if let Incoming::Notification { .. } | Incoming::Response { .. } = message {
             if let Some(event) = connection.notice(&message) {
-                Box::pin(core.publish(event))
-                    .await
-                    .map_err(Refused::unavailable)?;
+                Box::pin(core.publish(event)).await.map_err(Refused::unavailable)?;
             }
             return Ok(response::empty(StatusCode::ACCEPTED));
         }
@@ -99,10 +86,8 @@ impl Admitted<'_> {
         let call = connection.handle(message);
         drop(bytes);
         // Without sessions, hanging up is how a client cancels.
-        let context: Option<Context> = call
-            .as_ref()
-            .filter(|_| is_stateless)
-            .map(|call| call.context().clone());
+        let context: Option<Context> =
+            call.as_ref().filter(|_| is_stateless).map(|call| call.context().clone());
         let hang_up = Defer::new(move || context.iter().for_each(|context| context.abort(None)));
         call.into_iter().for_each(|call| self.run(call));
 
@@ -118,16 +103,10 @@ impl Admitted<'_> {
                 true,
             ),
             Opening::Stream => match &connection.session {
-                Some(session) => (
-                    self.shared
-                        .resumable
-                        .begin(session, request_id.as_deref(), exchange),
-                    false,
-                ),
-                None => (
-                    response::stream(None, Events::new(exchange, hang_up)),
-                    false,
-                ),
+                Some(session) => {
+                    (self.shared.resumable.begin(session, request_id.as_deref(), exchange), false)
+                }
+                None => (response::stream(None, Events::new(exchange, hang_up)), false),
             },
         };
         if let Some(session) = connection.session.filter(|_| is_handshake && !has_failed) {
@@ -175,10 +154,8 @@ impl Admitted<'_> {
             return self.shared.resumable.resume(&session, last);
         }
         let exchange = Exchange::new(Mode::Lasting);
-        let (pump, outlet) = (
-            session.stream(core, self.caller.clone(), exchange.clone()),
-            exchange.clone(),
-        );
+        let (pump, outlet) =
+            (session.stream(core, self.caller.clone(), exchange.clone()), exchange.clone());
         let pump = core.runtime.spawn(async move {
             pump.await;
             outlet.end();
@@ -190,11 +167,7 @@ impl Admitted<'_> {
     }
 
     async fn delete(&self) -> Result<Response, Refused> {
-        self.session()
-            .await?
-            .end(&self.shared.core)
-            .await
-            .map_err(Refused::unavailable)?;
+        self.session().await?.end(&self.shared.core).await.map_err(Refused::unavailable)?;
         Ok(response::empty(StatusCode::NO_CONTENT))
     }
 }

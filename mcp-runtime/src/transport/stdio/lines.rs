@@ -71,11 +71,7 @@ impl Lines {
                 return Line::TooLong(&self.buffer[start..self.end]);
             }
         }
-        if self.has_ended {
-            Line::End
-        } else {
-            Line::Incomplete
-        }
+        if self.has_ended { Line::End } else { Line::Incomplete }
     }
 
     /// Blocks until there is more to read, or never will be.

@@ -43,12 +43,7 @@ impl Server {
         input: impl Read + Send + 'static,
         output: impl Write + Send + 'static,
     ) -> Result<(), StartError> {
-        self.serve_until(
-            Box::new(input),
-            Box::new(output),
-            Box::pin(std::future::pending()),
-        )
-        .await
+        self.serve_until(Box::new(input), Box::new(output), Box::pin(std::future::pending())).await
     }
 
     async fn serve_until(
@@ -116,10 +111,7 @@ impl Source for Reader {
             }
             let connection = &self.connection;
             let refuse = |id| {
-                connection.refuse(
-                    id,
-                    &RpcError::too_large(connection.core.limits().message_bytes),
-                )
+                connection.refuse(id, &RpcError::too_large(connection.core.limits().message_bytes))
             };
             let call = match self.lines.next() {
                 Line::Whole(line)

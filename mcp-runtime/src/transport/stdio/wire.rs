@@ -73,11 +73,7 @@ impl Wire {
             queue.is_urgent = false;
             self.queued_bytes.store(0, Ordering::Relaxed);
         }
-        if output
-            .write_all(bytes)
-            .and_then(|()| output.flush())
-            .is_err()
-        {
+        if output.write_all(bytes).and_then(|()| output.flush()).is_err() {
             self.abandon();
             self.broken.notify_one();
         }
@@ -103,8 +99,7 @@ impl Wire {
         }
         write(&mut queue.bytes);
         queue.bytes.push(b'\n');
-        self.queued_bytes
-            .store(queue.bytes.len(), Ordering::Relaxed);
+        self.queued_bytes.store(queue.bytes.len(), Ordering::Relaxed);
         if !(queue.is_urgent || can_wait_for_reader && queue.is_corked) {
             self.call_writer(queue);
         }
@@ -126,9 +121,9 @@ impl Wire {
 
     fn write_on(&self) {
         loop {
-            let queue = self.has_work.wait_while(lock(&self.queue), |queue| {
-                !(queue.is_urgent || queue.is_abandoned)
-            });
+            let queue = self
+                .has_work
+                .wait_while(lock(&self.queue), |queue| !(queue.is_urgent || queue.is_abandoned));
             if queue.unwrap_or_else(PoisonError::into_inner).is_abandoned {
                 return;
             }

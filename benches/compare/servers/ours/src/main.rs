@@ -41,9 +41,7 @@ fn rows(count: u32) -> Table {
         score: f64::from(index) + 0.5,
         active: index % 2 == 0,
     };
-    Table {
-        rows: (0..count).map(row).collect(),
-    }
+    Table { rows: (0..count).map(row).collect() }
 }
 
 /// Wait, then answer.

@@ -83,9 +83,7 @@ impl Bench {
             score: f64::from(index) + 0.5,
             active: index % 2 == 0,
         };
-        Json(Table {
-            rows: (0..args.count).map(row).collect(),
-        })
+        Json(Table { rows: (0..args.count).map(row).collect() })
     }
 
     /// Wait, then answer.
