@@ -62,7 +62,6 @@ mod dispatch;
 
 mod server;
 
-mod check;
 pub mod testing;
 mod transport;
 

@@ -11,8 +11,8 @@ use zip::{System, ZipWriter};
 
 use super::{Outcome, browse, program, terminal};
 use crate::Server;
-use crate::check::plain_name;
 use crate::info::Info;
+use crate::testing::check::plain_name;
 
 /// The shape of a semantic version.
 const VERSION: &str = r"^\d+\.\d+\.\d+([-+][0-9A-Za-z.+-]+)?$";

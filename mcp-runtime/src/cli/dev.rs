@@ -8,8 +8,8 @@ use std::task::{Context, Waker};
 use serde_json::json;
 
 use super::{Outcome, program, terminal};
-use crate::check::plain_name;
 use crate::info::Info;
+use crate::testing::check::plain_name;
 
 const INSPECTOR: &str = "@modelcontextprotocol/inspector@2";
 const OLDEST_NODE: u32 = 22;

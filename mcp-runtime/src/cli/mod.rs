@@ -76,7 +76,7 @@ fn exit_code(outcome: Outcome) -> ExitCode {
 }
 
 async fn check(server: Server) -> Outcome {
-    let report = crate::check::check(server).await;
+    let report = crate::testing::check::check(server).await;
     terminal::print(&report.to_string())?;
     if report.is_ok() { Ok(()) } else { Err("the check found problems".into()) }
 }

@@ -22,11 +22,12 @@
 //! ```
 
 mod builder;
+pub(crate) mod check;
 mod client;
 mod mailbox;
 mod values;
 
-pub use crate::check::{Report, check};
 pub use builder::ClientBuilder;
+pub use check::{Report, check};
 pub use client::Client;
 pub use values::{Answer, Progress, ToolResult};

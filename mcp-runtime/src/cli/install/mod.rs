@@ -19,8 +19,8 @@ pub(super) use self::hosts::HOSTS;
 use self::hosts::{Host, Machine, Quirk};
 use super::terminal::print;
 use super::{Outcome, program};
-use crate::check::plain_name;
 use crate::info::Info;
+use crate::testing::check::plain_name;
 
 pub(super) fn install(info: &Info, options: &ArgMatches) -> Outcome {
     let mut entry = entry(info, options)?;
