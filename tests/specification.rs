@@ -273,3 +273,21 @@ async fn an_app_is_offered_on_the_revisions_that_have_a_place_for_it() {
         assert_eq!(app["contents"][0]["mimeType"], "text/html;profile=mcp-app");
     }
 }
+
+#[tokio::test]
+async fn an_encoded_uri_does_not_slip_past_a_scoped_template() {
+    let files = |uri| {
+        mcp_runtime::Resource::new(uri, "files", |mut variables, _| async move {
+            variables.remove("path").explain("no path")
+        })
+    };
+    let server = Server::new("files")
+        .resource(files("files://{+path}"))
+        .resource(files("files://admin/{+path}").scopes(["admin"]));
+    let client =
+        Client::builder(server).caller(mcp_runtime::Caller::new("bob")).connect().await.unwrap();
+    for uri in ["files://admin/a", "files://%61dmin/a", "files://admin%2Fa"] {
+        assert_eq!(client.read(uri).await.unwrap_err().code, 403, "{uri}");
+    }
+    assert_eq!(client.read("files://%70ublic/a").await.unwrap()["contents"][0]["text"], "public/a");
+}

@@ -6,7 +6,6 @@ mod open_meteo;
 mod places;
 mod service;
 
-use mcp_runtime::Setting;
 use mcp_runtime::prelude::*;
 
 use nws::{Forecast, Nws};
@@ -96,12 +95,7 @@ fn weather_report(
 }
 
 fn cities_starting_with(typed: Partial) -> Vec<String> {
-    let typed = typed.to_lowercase();
-    CITIES
-        .into_iter()
-        .filter(|city| city.to_lowercase().starts_with(&typed))
-        .map(String::from)
-        .collect()
+    typed.among(CITIES)
 }
 
 fn main() -> ExitCode {

@@ -66,13 +66,9 @@ async fn state_must_be_there_once() {
     assert_refused(empty().tool(query), &["Pool>", ".state(", &place("fn query(")]).await;
     assert_refused(empty().prompt(describe), &["Pool>", &place("fn describe(")]).await;
     assert_refused(empty().tool(query).state(Pool).state(Pool), &["two states", "Pool"]).await;
-    let failing = || async { Err::<Pool, _>(std::io::Error::other("no route")) };
+    let failing = || async { Err::<Pool, _>(std::io::Error::other("no route").into()) };
     assert_refused(empty().tool(query).state_with(failing), &["Pool", "no route"]).await;
-    assert!(
-        Client::connect(empty().tool(query).state_with(|| async { Ok::<_, Error>(Pool) }))
-            .await
-            .is_ok()
-    );
+    assert!(Client::connect(empty().tool(query).state_with(|| async { Ok(Pool) })).await.is_ok());
 }
 
 mod bare {

@@ -208,7 +208,7 @@ fn main() -> ExitCode {
         })
         .state_with(|| async {
             println!("printed by the set-up");
-            Result::<_>::Ok(Store(Mutex::new(0)))
+            Ok(Store(Mutex::new(0)))
         });
     if setting("TRACE_ARGUMENTS").is_some() {
         server = server.trace_arguments();

@@ -51,6 +51,9 @@ impl Routed<'_> {
                 "The URI is longer than the limit of {MAX_URI_BYTES} bytes."
             )));
         }
+        if uri.contains('%') {
+            self.core.check_resource_scopes(&uri, self.context.caller())?;
+        }
         let found = self.core.options.handle.catalog().resolve(&uri);
         let (component, variables) =
             found.ok_or_else(|| RpcError::not_found(&uri, self.context.revision()))?;

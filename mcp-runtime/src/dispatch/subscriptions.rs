@@ -7,6 +7,7 @@ use super::invoke::check_scopes;
 use crate::caller::Caller;
 use crate::hub::{Inbox, Listener, Topic};
 use crate::protocol::{Capability, Outlet, RpcError, notification};
+use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use std::time::Duration;
@@ -91,8 +92,12 @@ impl Core {
         uri: &str,
         caller: Option<&Caller>,
     ) -> Result<(), RpcError> {
-        let found = self.options.handle.catalog().resolve(uri);
-        found.map_or(Ok(()), |(resource, _)| check_scopes(&resource, caller))
+        // `files://%61dmin/a` must not reach, through an open template, what a scoped one guards.
+        let decoded = percent_decode_str(uri).decode_utf8_lossy();
+        let catalog = self.options.handle.catalog();
+        let spellings = [Some(uri), Some(&*decoded).filter(|decoded| *decoded != uri)];
+        let mut found = spellings.into_iter().flatten().filter_map(|uri| catalog.resolve(uri));
+        found.try_for_each(|(resource, _)| check_scopes(&resource, caller))
     }
 
     /// Moves changes from `inbox` to `outlet` until the server closes or the caller's token expires.

@@ -155,19 +155,26 @@ impl Server {
 
     /// Shares a value whose making is async or can fail. It is made when the server starts, after
     /// stdio is guarded and logging is on, and not at all for `list`, `check` or `install`.
-    pub fn state_with<T, E, F>(mut self, make: impl FnOnce() -> F + Send + 'static) -> Self
+    ///
+    /// ```
+    /// # use mcp_runtime::Server;
+    /// struct Words(String);
+    ///
+    /// let server = Server::new("words")
+    ///     .state_with(|| async { Ok(Words(std::fs::read_to_string("words.txt")?)) });
+    /// ```
+    pub fn state_with<T, F>(mut self, make: impl FnOnce() -> F + Send + 'static) -> Self
     where
         T: Send + Sync + 'static,
-        E: Into<Error>,
-        F: Future<Output = Result<T, E>> + Send,
+        F: Future<Output = Result<T, Error>> + Send,
     {
         let states = Arc::clone(&self.options.states);
         self.setups.push(Box::pin(async move {
-            let failed = |error: E| {
+            let failed = |error| {
                 StartError(format!(
                     "the state `{}` could not be set up: {:?}",
                     type_name::<T>(),
-                    error.into()
+                    error
                 ))
             };
             insert_state(&states, make().await.map_err(failed)?)

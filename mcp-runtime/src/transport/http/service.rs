@@ -112,6 +112,12 @@ impl Server {
                  authentication, or pass --allow-anonymous (`allow_anonymous()`)"
             )));
         }
+        if let Some(host) = access.hosts.first().filter(|_| auth.is_none() && !access.is_anonymous)
+        {
+            tracing::warn!(
+                "whoever reaches {host} can call this server, unless a proxy authenticates them"
+            );
+        }
         let core = self.start().await?;
         let scoped: Vec<_> = core
             .options
