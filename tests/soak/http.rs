@@ -132,7 +132,7 @@ fn act(session: &Client, rng: &mut Rng) -> usize {
 
 #[test]
 fn each_call_gets_one_answer_and_nothing_leaks() {
-    let server = Fixture::spawn(command("0").env("CALLS", crate::CALLS).env("RUST_BACKTRACE", "0"));
+    let server = Fixture::spawn(command("0").env("CALLS", crate::CALLS).envs(crate::ENVIRONMENT));
     let mut sessions = [(); CLIENTS].map(|()| server.session(WITH_SESSIONS));
     crate::soak("http", server.child.id(), |rng| {
         // Ending a session ends the questions that it left open.

@@ -27,6 +27,12 @@ const SPARE_DESCRIPTORS: u64 = 8;
 /// The server's `Limits::calls`: low, so that calls which never end soon get the others refused.
 const CALLS: &str = "500";
 
+const ENVIRONMENT: [(&str, &str); 2] = [
+    ("RUST_BACKTRACE", "0"),
+    // glibc's caches for each thread fill so slowly that they look like a leak.
+    ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0"),
+];
+
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }

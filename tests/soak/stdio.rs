@@ -22,7 +22,7 @@ struct Client {
     server: Process,
     last_id: u64,
     owed: HashMap<u64, Expected>,
-    /// Each may have been answered before the server heard.
+    /// Those that could end by themselves, and so be answered before the server heard.
     cancelled: HashSet<u64>,
 }
 
@@ -61,10 +61,12 @@ impl Client {
         };
         let id =
             self.request(is_stateless, "tools/call", json!({"name": name, "arguments": arguments}));
-        match expected.filter(|_| rng.u8(..10) > 0) {
-            Some(expected) => self.owed.insert(id, expected).and(None),
-            None => Some(id),
+        match expected {
+            Some(expected) if rng.u8(..10) > 0 => return self.owed.insert(id, expected).and(None),
+            Some(_) => _ = self.cancelled.insert(id),
+            None => {}
         }
+        Some(id)
     }
 
     fn round(&mut self, rng: &mut Rng) -> usize {
@@ -73,7 +75,6 @@ impl Client {
             doomed.extend(self.send_one(rng));
             if left == 0 || rng.u8(..4) == 0 {
                 for id in doomed.drain(..) {
-                    self.cancelled.insert(id);
                     self.server
                         .send(notification("notifications/cancelled", json!({"requestId": id})));
                 }
@@ -104,7 +105,7 @@ fn settle(message: &Value, owed: &mut HashMap<u64, Expected>, cancelled: &mut Ha
         Some(Expected::DoneOrFailure) => {
             assert!(result["isError"] == true || text_of(message) == "done")
         }
-        None => assert!(cancelled.remove(&id), "a second answer: {message}"),
+        None => assert!(cancelled.remove(&id), "no answer was due: {message}"),
     }
 }
 
@@ -114,7 +115,7 @@ fn each_call_gets_one_answer_and_nothing_leaks() {
     command
         .env("FIXTURE_CALLS", crate::CALLS)
         .env("FIXTURE_ANSWER_MS", "100")
-        .env("RUST_BACKTRACE", "0");
+        .envs(crate::ENVIRONMENT);
     let mut server = Process::spawn(&mut command);
     server.initialize(WITH_SESSIONS, json!({"elicitation": {}}));
     let mut client = Client { server, last_id: 0, owed: HashMap::new(), cancelled: HashSet::new() };
