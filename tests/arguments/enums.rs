@@ -85,7 +85,69 @@ struct Scores {
     rest: BTreeMap<String, u8>,
 }
 
+#[mcp_type]
+#[derive(Debug)]
+struct Page {
+    #[serde(alias = "max")]
+    #[schemars(range(max = 50))]
+    limit: Option<u8>,
+    #[serde(flatten)]
+    rest: BTreeMap<String, u8>,
+}
+
+#[mcp_type]
+#[derive(Debug)]
+#[serde(untagged)]
+enum Place {
+    Number(u8),
+    Page(Page),
+}
+
+#[mcp_type]
+#[derive(Debug)]
+struct Folder {
+    #[schemars(length(max = 1_000_000))]
+    note: Option<String>,
+    #[serde(flatten)]
+    children: BTreeMap<String, Folder>,
+}
+
+#[mcp_type]
+#[derive(Debug)]
+enum Not {
+    Not,
+}
+
+#[mcp_type]
+#[derive(Debug)]
+enum Neg {
+    Neg,
+}
+
+#[mcp_type]
+#[derive(Debug)]
+#[serde(untagged)]
+enum Marked {
+    Leaf { value: u8 },
+    Not { inner: Box<Marked>, op: Not },
+    Neg { inner: Box<Marked>, op: Neg },
+}
+
+#[mcp_type]
+#[derive(Debug)]
+#[serde(tag = "op")]
+enum Tagged {
+    Leaf { value: u8 },
+    Not { inner: Box<Tagged> },
+    Neg { inner: Box<Tagged> },
+}
+
 echo_tools! {
+    pages(Vec<Page>);
+    place(Place);
+    folder(Folder);
+    marked(Marked);
+    tagged(Tagged);
     level(Level);
     unit(Unit);
     external(External);
@@ -173,4 +235,52 @@ async fn untagged_variants_that_share_a_recursive_field_cannot_hang_the_server()
     for leaf in ["1", "null"] {
         host.refuses(&[("ambiguous", &nested(100, leaf, "right"), "nested too deeply")]).await;
     }
+}
+
+#[tokio::test]
+async fn a_field_that_tells_untagged_variants_apart_too_late_cannot_hang_the_server() {
+    let last = |depth, leaf, op| {
+        r#"{"inner":"#.repeat(depth) + leaf + &format!(r#","op":"{op}"}}"#).repeat(depth)
+    };
+    let leaf = r#"{"value":1}"#;
+    let first = r#"{"op":"Neg","inner":"#.repeat(100) + leaf + &"}".repeat(100);
+    let host = Host::of(server!("enums")).await;
+    for (tool, quick) in [
+        ("marked", first),
+        ("marked", last(100, leaf, "Not")),
+        ("marked", last(10, leaf, "Neg")),
+        ("tagged", last(100, r#"{"value":1,"op":"Leaf"}"#, "Neg")),
+    ] {
+        assert_eq!(host.echo(tool, &quick).await.err(), None, "{quick}");
+    }
+    let in_a_string = format!("{:?}", last(60, leaf, "Neg"));
+    for slow in [last(100, leaf, "Neg"), last(100, leaf, "neg"), in_a_string] {
+        host.refuses(&[("marked", &slow, "nested too deeply")]).await;
+    }
+}
+
+#[tokio::test]
+async fn an_alias_beside_a_flattened_map_cannot_escape_its_constraints() {
+    let host = Host::of(server!("enums")).await;
+    let page = r#"[Page { limit: Some(5), rest: {"a": 1, "b": 51} }]"#;
+    host.accepts(&[("pages", r#"[{"a":"1" , "limit":5,"b":51 }]"#, page)]).await;
+
+    let decoys: String = (0..100).map(|index| format!(r#"{{"decoy{index}":0}},"#)).collect();
+    let cases = [
+        ("pages", r#"[{"max":51}]"#, "write `limit`"),
+        ("pages", r#"["{\"max\":\"51\"}"]"#, "write `limit`"),
+        ("pages", &format!(r#"[{decoys}{{"a":1,"max":51}}]"#), "write `limit`"),
+        ("place", r#"{"max":51}"#, "another name for a field"),
+    ];
+    host.refuses(&cases).await;
+}
+
+#[tokio::test]
+async fn looking_for_aliases_in_nested_maps_takes_bounded_memory() {
+    let nested = |bytes| {
+        r#"{"a":"#.repeat(50) + &format!(r#"{{"note":"{}"}}"#, "x".repeat(bytes)) + &"}".repeat(50)
+    };
+    let host = Host::of(server!("enums")).await;
+    assert_eq!(host.echo("folder", &nested(1_000)).await.err(), None);
+    host.refuses(&[("folder", &nested(100_000), "nested too deeply")]).await;
 }

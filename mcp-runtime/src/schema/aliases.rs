@@ -1,6 +1,7 @@
 //! Learns of `#[serde(alias)]`, which no schema shows, from the errors that the type gives.
 
 use std::cell::RefCell;
+use std::ops::Range;
 
 use super::rule::{ObjectRule, Rule};
 
@@ -12,6 +13,9 @@ type Probe<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Each probe decodes the whole value, so a client must not choose how many there are.
 const MAX_PROBES: usize = 16;
+/// How much longer than the value a probe may be.
+const FREE_COPIED_BYTES: usize = 1 << 20;
+const MAX_COPIES: usize = 4;
 
 pub(super) struct Aliases<'a> {
     sink: Sink<'a>,
@@ -37,7 +41,7 @@ impl<'a> Aliases<'a> {
         doubled: &dyn Fn() -> Option<String>,
     ) -> Option<usize> {
         self.ask(std::ptr::from_ref(object).cast(), key, doubled, |error| {
-            let (name, _) = error.strip_prefix("duplicate field `")?.split_once('`')?;
+            let name = duplicate_field(error)?;
             object.fields.iter().position(|field| field.name == name)
         })
     }
@@ -50,6 +54,30 @@ impl<'a> Aliases<'a> {
                 names.split('`').skip(1).step_by(2).position(|name| name == word)
             });
         found.is_some()
+    }
+
+    /// What is wrong, if one of `entries` is a field's alias. Shown each twice, a map takes both.
+    pub(super) fn among_entries(&self, json: &str, entries: &[Range<usize>]) -> Option<String> {
+        if entries.is_empty() {
+            return None;
+        }
+        // An entry inside another is copied with each.
+        let copied: usize = entries.iter().map(Range::len).sum();
+        if copied > FREE_COPIED_BYTES + MAX_COPIES * json.len() {
+            return Some("has too much in maps that are nested too deeply".into());
+        }
+        let (mut doubled, mut start) = (String::with_capacity(json.len() + copied), 0);
+        for entry in entries {
+            doubled.extend([&json[start..entry.end], ",", &json[entry.clone()]]);
+            start = entry.end;
+        }
+        let error = (self.sink)(&(doubled + &json[start..])).err()?.to_string();
+        if let Some(name) = duplicate_field(&error) {
+            return Some(format!("has a key that is another name for `{name}`; write `{name}`"));
+        }
+        // An untagged enum keeps its variants' errors to itself.
+        (error.starts_with("data did not match any variant") && (self.sink)(json).is_ok())
+            .then(|| "has a key that is another name for a field; write the field's own".into())
     }
 
     fn ask(
@@ -72,4 +100,8 @@ impl<'a> Aliases<'a> {
         answers.push(Answer { rule, key: key.into(), error });
         found
     }
+}
+
+fn duplicate_field(error: &str) -> Option<&str> {
+    Some(error.strip_prefix("duplicate field `")?.split_once('`')?.0)
 }

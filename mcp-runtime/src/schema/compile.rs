@@ -121,8 +121,15 @@ impl Compiler<'_> {
         if text(schema, "type") == Some("object") {
             shared.entry("properties").or_insert(Object::new().into());
         }
-        let branches = parts.map(|part| self.rule(&merge(shared.clone(), part)?));
-        Ok(union(branches.collect::<Result<Vec<_>, _>>()?))
+        let branches = parts.map(|part| {
+            let mut branch = self.rule(&merge(shared.clone(), part)?)?;
+            // schemars writes an untagged enum as `anyOf`.
+            if let ("oneOf", Rule::Object(variant)) = (keyword, &mut branch) {
+                variant.is_tagged = true;
+            }
+            Ok(branch)
+        });
+        Ok(union(branches.collect::<Result<Vec<_>, String>>()?))
     }
 
     fn typed(&self, schema: &Object, name: &str) -> Result<Rule, String> {
@@ -184,6 +191,7 @@ impl Compiler<'_> {
             },
             keys: schema.get("propertyNames").map(|keys| self.child(keys)).transpose()?,
             length: length(schema, "minProperties", "maxProperties")?,
+            is_tagged: false,
         })
     }
 }

@@ -19,8 +19,7 @@ mod problems;
 mod rule;
 mod type_info;
 
-pub(crate) use arguments::Arguments;
-pub(crate) use arguments::Source;
+pub(crate) use arguments::{Arguments, Source};
 pub(crate) use constraints::Constraints;
 pub(crate) use finite::to_json;
 pub use form::Form;

@@ -63,6 +63,8 @@ pub(super) struct ObjectRule {
     pub(super) others: Others,
     pub(super) keys: Option<Rule>,
     pub(super) length: Length,
+    /// A variant of a tagged enum, whose tag serde reads first wherever it stands.
+    pub(super) is_tagged: bool,
 }
 
 pub(super) struct Field {
@@ -152,6 +154,11 @@ impl ObjectRule {
             (Some((_, rule)), _) | (None, Others::Entries(rule)) => Some(rule),
             _ => None,
         }
+    }
+
+    /// Whether a field that an entry filled, by an alias, would go unchecked and not be missed.
+    pub(super) fn has_optional_constraints(&self) -> bool {
+        self.fields.iter().any(|field| !field.is_required && !field.rule.is_plain())
     }
 
     /// The fields, with their values, that mark this as one variant of a tagged enum.

@@ -51,7 +51,13 @@ pub(super) fn check(
     match checker.faults {
         Faults { problems: 1.., .. } => Verdict::Refused,
         Faults { edits: 1.., .. } => Verdict::Repaired(checker.edited_up_to(json.len())),
-        _ => Verdict::Valid,
+        _ => match policy.aliases.among_entries(json, &checker.entries) {
+            Some(problem) => {
+                problems.add(path, &|| problem.clone());
+                Verdict::Refused
+            }
+            None => Verdict::Valid,
+        },
     }
 }
 
@@ -76,9 +82,13 @@ struct Checker<'a> {
     faults: Faults,
     /// How many values would have been visited without `trials`.
     steps: usize,
+    /// Only `steps` is wanted, so branches that serde would begin in vain are tried too.
+    is_estimate: bool,
     /// `None` while a branch is on trial, when faults are only counted.
     problems: Option<&'a mut Problems>,
     edits: Vec<(Range<usize>, String)>,
+    /// The entries of flattened maps that serde might take for fields, in the order that they end.
+    entries: Vec<Range<usize>>,
     /// The best branch by union and position, without which nested unions take exponential time.
     trials: Option<HashMap<(*const Rule, usize), Trial<'a>>>,
 }
@@ -91,8 +101,10 @@ impl<'a> Checker<'a> {
             embeddings: 0,
             faults: Faults::default(),
             steps: 0,
+            is_estimate: false,
             problems,
             edits: Vec::new(),
+            entries: Vec::new(),
             trials: None,
         }
     }
@@ -185,6 +197,7 @@ impl<'a> Checker<'a> {
         };
         let mut inner = Checker::new(self.policy, &json, self.problems.as_deref_mut());
         inner.embeddings = self.embeddings + 1;
+        inner.is_estimate = self.is_estimate;
         inner.value(rule, path);
         let (faults, repaired) = (inner.faults, inner.edited_up_to(json.len()));
         self.steps = self.steps.saturating_add(inner.steps);

@@ -53,6 +53,9 @@ impl<'a> Checker<'a> {
                 }
                 self.key(object, member, &path);
                 self.member(object, rule, &key, &path);
+                if field.is_none() && self.can_probe() && object.has_optional_constraints() {
+                    self.entries.push(member.at..self.cursor.at);
+                }
                 is_first = false;
                 if let Some(keys) = &mut keys {
                     keys.insert(key);
@@ -74,7 +77,7 @@ impl<'a> Checker<'a> {
     }
 
     fn alias(&self, object: &ObjectRule, key: &str, member: Cursor<'_>) -> Option<usize> {
-        // A flattened map takes any key, so that every entry would cost a probe.
+        // A flattened map takes any key, so that every entry would cost a probe. They share one later.
         if matches!(object.others, Others::Entries(_)) || object.fields.is_empty() {
             return None;
         }

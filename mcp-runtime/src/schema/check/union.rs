@@ -25,13 +25,16 @@ pub(super) fn is_too_ambiguous(policy: &Policy<'_>, json: &str) -> bool {
     const FREE_STEPS: usize = 1 << 20;
     const STEPS_PER_BYTE: usize = 16;
     let mut checker = Checker::new(policy, json, None);
+    checker.is_estimate = true;
     checker.value(&policy.rules.root, &Path::Root);
     checker.steps > FREE_STEPS + json.len().saturating_mul(STEPS_PER_BYTE)
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn union(&mut self, rule: &'a Rule, branches: &'a [Rule], path: &Path<'_>) {
-        let mut fitting = branches.iter().filter(|branch| self.fits(branch, self.cursor));
+        let mut fitting = branches
+            .iter()
+            .filter(|branch| self.fits(branch, self.cursor) || self.is_false_start(branch));
         let best = match (fitting.next(), fitting.next()) {
             (None, _) => return self.other_type(rule, path),
             (Some(only), None) => return self.value(only, path),
@@ -81,11 +84,29 @@ impl<'a> Checker<'a> {
         trial
     }
 
+    /// Whether serde would decode something nested before it met a field that rules `branch` out.
+    fn is_false_start(&self, branch: &'a Rule) -> bool {
+        let mut value = self.cursor;
+        let object = match (self.is_estimate, self.resolve(branch), value.kind()) {
+            (true, Rule::Object(object), Kind::Object) if !object.is_tagged => object,
+            _ => return false,
+        };
+        value.enter();
+        while value.has_next() {
+            let key = value.key();
+            if object.tags().any(|(name, word)| name == key && !is_word(value, word)) {
+                return false;
+            }
+            if matches!(value.kind(), Kind::List | Kind::Object) {
+                return true;
+            }
+            value.value();
+        }
+        false
+    }
+
     /// Whether the value has the type, and the tag, that `rule` is for.
     pub(super) fn fits(&self, rule: &'a Rule, value: Cursor<'_>) -> bool {
-        let is_word = |value: Cursor<'_>, word| {
-            unquote(value.peek()).is_some_and(|said| same_letters(word, &said))
-        };
         match (self.resolve(rule), value.kind()) {
             (Rule::Any, _)
             | (Rule::Null | Rule::Nullable(_), Kind::Null)
@@ -108,4 +129,8 @@ impl<'a> Checker<'a> {
             _ => false,
         }
     }
+}
+
+fn is_word(value: Cursor<'_>, word: &str) -> bool {
+    unquote(value.peek()).is_some_and(|said| same_letters(word, &said))
 }
