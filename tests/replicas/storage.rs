@@ -97,3 +97,23 @@ async fn a_session_past_the_limit_takes_the_place_of_the_oldest() {
     assert_eq!(redis.ask(&["EXISTS", "mcp:replicas:sessions:1"]), "0");
     assert_eq!(redis.ask(&["EXISTS", "mcp:replicas:sessions:2"]), "1");
 }
+
+#[tokio::test]
+async fn a_full_redis_refuses_what_is_new_and_still_records_how_things_end() {
+    let mut cluster = Cluster::on_redis(&[]).await;
+    let [peer, ..] = cluster.modern();
+    let [session, ..] = cluster.session().await;
+    let id = peer.start_work("admitted", 1_000).await;
+    assert_eq!(cluster.redis().ask(&["CONFIG", "SET", "maxmemory", "1"]), "OK");
+
+    let long_uri = format!("board://{}", "x".repeat(5_000));
+    for refused in [
+        peer.call("work", json!({"label": "refused", "milliseconds": 0})).await,
+        session.request("resources/subscribe", json!({"uri": long_uri})).await,
+    ] {
+        let body = refused.body().await;
+        assert!(body.contains("(Redis) is unavailable"), "{body}");
+    }
+    session.request("logging/setLevel", json!({"level": "error"})).await.result().await;
+    peer.task_becomes(&id, "completed").await;
+}

@@ -1,7 +1,7 @@
 //! Checks JWT access tokens (RFC 9068) against an issuer's keys, which it keeps fresh.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use jsonwebtoken::crypto::{CryptoProvider, aws_lc};
@@ -12,6 +12,7 @@ use serde_json::Value;
 use super::issuer::{Issuer, Key};
 use super::verifier::{AuthError, Check, Verdict};
 use crate::caller::{CLOCK_SKEW, Caller};
+use crate::util::lock;
 
 /// Forged tokens cannot make us call the issuer more often than this.
 const REFETCH_PAUSE: Duration = Duration::from_secs(5);
@@ -221,8 +222,4 @@ fn explain(error: Error) -> AuthError {
         }
         _ => "the token is malformed".into(),
     })
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,17 +1,17 @@
 //! The backplane of a single process. Expired keys are swept on use, so it needs no task.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use super::{
-    Backplane, Hear, Heard, LONGEST_TTL, MAX_SESSIONS, Pending, Subscriber, Table, Unavailable,
+    Backplane, Hear, Heard, LONGEST_TTL, MAX_SESSIONS, Pending, SMALL_RECORD_BYTES, Subscriber,
+    Table, Unavailable,
 };
+use crate::util::lock;
 
 const MAX_SESSION_BYTES: usize = 32 << 20;
 const MAX_TASK_BYTES: usize = 256 << 20;
-/// A task may always grow to this size, so that a full store can still record how it ended.
-const SMALL_TASK_BYTES: usize = 4 << 10;
 
 pub(super) struct Memory {
     max_tasks: usize,
@@ -25,8 +25,7 @@ impl Memory {
     }
 
     fn unexpired(&self, table: Table) -> MutexGuard<'_, Entries> {
-        let mut entries =
-            self.tables[table as usize].lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = lock(&self.tables[table as usize]);
         entries.sweep(Instant::now());
         entries
     }
@@ -40,7 +39,7 @@ impl Memory {
         if old.is_none() && tasks.by_key.len() >= self.max_tasks {
             return Err(Unavailable::too_many_tasks(self.max_tasks));
         }
-        let always_fits = old.is_some_and(|old| new.len() <= old.len().max(SMALL_TASK_BYTES));
+        let always_fits = old.is_some_and(|old| new.len() <= old.len().max(SMALL_RECORD_BYTES));
         if always_fits || tasks.bytes - old.map_or(0, str::len) + new.len() <= MAX_TASK_BYTES {
             return Ok(());
         }
@@ -102,7 +101,7 @@ impl Backplane for Memory {
 
 #[derive(Default)]
 struct Entries {
-    by_key: std::collections::HashMap<Arc<str>, Entry>,
+    by_key: HashMap<Arc<str>, Entry>,
     by_age: BTreeMap<u64, Arc<str>>,
     by_expiry: BTreeSet<(Instant, Arc<str>)>,
     writes: u64,
@@ -188,7 +187,7 @@ mod tests {
         assert!(swap("task", None, "working").await.unwrap());
         memory.unexpired(Table::Tasks).bytes += MAX_TASK_BYTES;
 
-        let result = "x".repeat(SMALL_TASK_BYTES + 1);
+        let result = "x".repeat(SMALL_RECORD_BYTES + 1);
         assert!(swap("another", None, "working").await.is_err());
         assert!(swap("task", Some("working"), &result).await.is_err());
         assert!(!swap("task", Some("stale"), "cancelled").await.unwrap());

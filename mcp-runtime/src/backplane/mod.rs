@@ -13,6 +13,8 @@ use std::time::Duration;
 const LONGEST_TTL: Duration = Duration::from_secs(10 * 365 * 24 * 60 * 60);
 /// Past this many keys, [`Table::Sessions`] forgets its oldest.
 const MAX_SESSIONS: usize = 50_000;
+/// A record may always grow to this size, so that a full store can still say how something ended.
+const SMALL_RECORD_BYTES: usize = 4 << 10;
 
 pub(crate) type Pending<'a, T> = Pin<Box<dyn Future<Output = Result<T, Unavailable>> + Send + 'a>>;
 

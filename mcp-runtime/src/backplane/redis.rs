@@ -4,7 +4,7 @@
 //! instead of queueing behind a reconnection.
 
 use std::convert::Infallible;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -18,8 +18,10 @@ use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
 use super::{
-    Backplane, Hear, Heard, LONGEST_TTL, MAX_SESSIONS, Pending, Subscriber, Table, Unavailable,
+    Backplane, Hear, Heard, LONGEST_TTL, MAX_SESSIONS, Pending, SMALL_RECORD_BYTES, Subscriber,
+    Table, Unavailable,
 };
+use crate::util::lock;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
 const RESPONSE_TIMEOUT: Duration = Duration::from_secs(1);
@@ -29,11 +31,16 @@ const ESCAPED_IN_KEYS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').r
 
 /// Compare-and-set within a bound. The index orders a table's keys by expiry, to count them.
 /// Returns 1 when stored, 0 on a mismatch and -1 when the table is full.
+///
+/// Redis holds only a script's first write to `maxmemory`, and only if that write can add data.
+/// So the idle `SET .. XX` lets it refuse, and without it the record always gets in.
 const SWAP: &str = r"
 local key, index = KEYS[1], KEYS[2]
-local value, ttl, limit, when_full, expected = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4], ARGV[5]
+local value, ttl, limit, when_full = ARGV[1], ARGV[2], tonumber(ARGV[3]), ARGV[4]
+local needs_room, expected = ARGV[5] == '1', ARGV[6]
 local held = redis.call('GET', key)
 if held ~= (expected or false) then return 0 end
+if needs_room then redis.call('SET', key, held or '', 'XX', 'KEEPTTL') end
 local time = redis.call('TIME')
 local now = time[1] * 1000 + math.floor(time[2] / 1000)
 redis.call('ZREMRANGEBYSCORE', index, '-inf', now)
@@ -73,7 +80,7 @@ impl Redis {
             subscriber: Arc::default(),
         });
         match line.open().await {
-            Ok(link) => *line.link() = Some(link),
+            Ok(link) => *lock(&line.link) = Some(link),
             // An outage must not also stop replicas from starting; a wrong setting must.
             Err(error) if is_outage(&error) => line.report_outage(&error),
             Err(error) => {
@@ -103,7 +110,7 @@ impl Redis {
                 "the server's shared store (Redis) is unavailable; try again shortly".into(),
             )
         };
-        let mut link = self.line.link().clone().ok_or_else(unavailable)?;
+        let mut link = lock(&self.line.link).clone().ok_or_else(unavailable)?;
         command.query_async(&mut link.commands).await.map_err(|error| {
             tracing::warn!("a Redis command failed: {error}");
             // After a fail-over, the address leads to the new primary but this connection does not.
@@ -139,6 +146,11 @@ impl Backplane for Redis {
             Table::Tasks => (self.max_tasks, "refuse"),
             Table::Leases => (self.max_tasks.max(MAX_SESSIONS), "evict"),
         };
+        // A task that was let in may store its result, since its work is done.
+        let needs_room = match table {
+            Table::Tasks => expected.is_none(),
+            _ => value.len() > expected.map_or(0, str::len).max(SMALL_RECORD_BYTES),
+        };
         let milliseconds = ttl.min(LONGEST_TTL).as_millis().max(1);
         Box::pin(async move {
             let mut swap = cmd("EVAL");
@@ -147,6 +159,7 @@ impl Backplane for Redis {
                 milliseconds,
                 limit,
                 when_full,
+                needs_room,
                 expected,
             ));
             match self.run::<i8>(&swap).await? {
@@ -200,10 +213,6 @@ struct Link {
 }
 
 impl Line {
-    fn link(&self) -> MutexGuard<'_, Option<Link>> {
-        self.link.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Host and port, without the password.
     fn address(&self) -> &ConnectionAddr {
         self.client.get_connection_info().addr()
@@ -243,15 +252,15 @@ impl Line {
 
     async fn keep_open(self: Arc<Self>) {
         loop {
-            let link = self.link().clone();
+            let link = lock(&self.link).clone();
             if let Some(link) = link {
                 let error = link.until_lost().await;
-                *self.link() = None;
+                *lock(&self.link) = None;
                 self.report_outage(&error);
             }
             sleep(RECONNECT_EVERY).await;
             if let Ok(link) = self.open().await {
-                *self.link() = Some(link);
+                *lock(&self.link) = Some(link);
                 tracing::info!("Redis at {} is back", self.address());
                 self.subscriber.tell(Heard::Gap);
             }
