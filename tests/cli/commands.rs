@@ -68,6 +68,7 @@ fn values_are_typed_by_the_schema() {
         (&["whole=9007199254740993"], json!({"whole": 9_007_199_254_740_993_u64})),
         (&["whole=99999999999999999999"], json!({"whole": "99999999999999999999"})),
         (&["numbers=[1,2]", "numbers=3"], json!({"numbers": [1, 2, 3]})),
+        (&["numbers=[18446744073709551617]"], json!({"numbers": "[18446744073709551617]"})),
         (&["either=5"], json!({"either": 5})),
         (&["either=true"], json!({"either": "true"})),
     ] {

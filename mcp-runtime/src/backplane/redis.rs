@@ -114,7 +114,10 @@ impl Redis {
         command.query_async(&mut link.commands).await.map_err(|error| {
             tracing::warn!("a Redis command failed: {error}");
             // After a fail-over, the address leads to the new primary but this connection does not.
-            if error.code() == Some("READONLY") {
+            // Redis 6 gives a script's errors no code of their own.
+            if error.code() == Some("READONLY")
+                || error.detail().is_some_and(|it| it.contains("READONLY"))
+            {
                 link.lost.notify_one();
             }
             unavailable()
@@ -193,7 +196,10 @@ fn client_for(url: &str) -> RedisResult<Client> {
 }
 
 fn is_outage(error: &RedisError) -> bool {
-    error.is_connection_refusal() || error.is_timeout() || error.code() == Some("LOADING")
+    error.is_connection_refusal()
+        || error.is_connection_dropped()
+        || error.is_timeout()
+        || error.code() == Some("LOADING")
 }
 
 /// The way to Redis, up or down.

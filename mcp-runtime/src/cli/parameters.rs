@@ -4,6 +4,7 @@ use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Map, Value};
 
 use super::Outcome;
+use crate::json;
 
 pub(super) struct Parameter<'a> {
     pub(super) name: &'a str,
@@ -61,6 +62,12 @@ pub(super) fn arguments(words: &[&str], object: &Value) -> Outcome<Box<RawValue>
 /// `text` as JSON if the schema takes that JSON, else as it is. A list also takes one element.
 pub(super) fn typed(text: &str, schema: &Value) -> Value {
     match serde_json::from_str(text) {
+        // The server reads a list or an object out of text too, and keeps every digit.
+        Ok(value @ (Value::Array(_) | Value::Object(_)))
+            if schema["type"].is_string() && json::may_be_rounded(&value) =>
+        {
+            text.into()
+        }
         Ok(value) if takes(schema, &value) => value,
         _ if schema["type"] == "array" && !text.trim_start().starts_with('[') => {
             vec![typed(text, &schema["items"])].into()

@@ -142,20 +142,13 @@ impl Drive {
 /// The arguments, whatever their order and spacing. If a `Value` would round one of their numbers,
 /// so that two calls read alike, their own text counts too.
 fn canonical(supplied: &[Member<'_>]) -> String {
-    fn may_be_rounded(value: &Value) -> bool {
-        match value {
-            Value::Array(items) => items.iter().any(may_be_rounded),
-            Value::Object(members) => members.values().any(may_be_rounded),
-            _ => value.is_f64() && value.as_f64().is_some_and(|it| it.abs() >= 2f64.powi(53)),
-        }
-    }
     let mut exact: BTreeMap<_, _> = supplied.iter().map(|(key, raw)| (&**key, *raw)).collect();
     if supplied.iter().map(|(_, raw)| raw.len()).sum::<usize>() > MAX_CANONICAL_BYTES {
         return format!("{exact:?}");
     }
     let mut arguments = Value::Object(to_map(supplied));
     arguments.sort_all_objects();
-    exact.retain(|key, _| may_be_rounded(&arguments[*key]));
+    exact.retain(|key, _| json::may_be_rounded(&arguments[*key]));
     format!("{arguments}{exact:?}")
 }
 

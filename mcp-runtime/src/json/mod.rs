@@ -4,3 +4,14 @@ pub(crate) mod cursor;
 mod write;
 
 pub(crate) use write::{Object, object, to_object};
+
+use serde_json::Value;
+
+/// Whether it holds a float so large that it may have been an integer with other digits.
+pub(crate) fn may_be_rounded(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(may_be_rounded),
+        Value::Object(members) => members.values().any(may_be_rounded),
+        _ => value.is_f64() && value.as_f64().is_some_and(|it| it.abs() >= 2f64.powi(53)),
+    }
+}
