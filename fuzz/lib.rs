@@ -19,14 +19,8 @@ pub fn block_on<T>(work: impl Future<Output = T>) -> T {
 /// Alters `token` as `edit` says. Its first two bytes are a position and a length, counted from
 /// `!` so that a seed can be typed, and the rest takes the place of what is there.
 pub fn altered(token: &str, edit: &str) -> String {
-    let number = |index| {
-        usize::from(
-            edit.as_bytes()
-                .get(index)
-                .unwrap_or(&b'!')
-                .wrapping_sub(b'!'),
-        )
-    };
+    let number =
+        |index| usize::from(edit.as_bytes().get(index).unwrap_or(&b'!').wrapping_sub(b'!'));
     let start = number(0) % (token.len() + 1);
     let end = token.len().min(start + number(1));
     [&token[..start], edit.get(2..).unwrap_or(""), &token[end..]].concat()
@@ -60,8 +54,5 @@ pub fn session(service: &HttpService, token: &str, client: &str) -> String {
     let params = mcp_runtime::serde_json::json!({"protocolVersion": "2025-03-26", "clientInfo": {"name": client}});
     let body = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"initialize","params":{params}}}"#);
     let response = send(service, post(token).body(body).unwrap());
-    response.headers()["mcp-session-id"]
-        .to_str()
-        .unwrap()
-        .into()
+    response.headers()["mcp-session-id"].to_str().unwrap().into()
 }

@@ -16,10 +16,7 @@ fn listed(scheme: &str, names: BTreeSet<String>) -> Resource {
         assert!(from.iter().all(|from| names.contains(from)));
         let mut rest = names.range(from.unwrap_or_default()..);
         let link = rest.next().map(|name| ResourceLink::new("n://", name));
-        Page {
-            resources: link.into_iter().collect(),
-            next: rest.next().cloned(),
-        }
+        Page { resources: link.into_iter().collect(), next: rest.next().cloned() }
     })
 }
 
@@ -29,10 +26,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let names: BTreeSet<_> = names.iter().map(|name| name.to_string()).collect();
     let server = Server::new("fuzz")
-        .limits(Limits {
-            page_size: size.len() + 1,
-            ..Limits::default()
-        })
+        .limits(Limits { page_size: size.len() + 1, ..Limits::default() })
         .resource(listed("a", names.clone()))
         .resource(listed("b", names.clone()));
     let mut expected: Vec<_> = names.iter().chain(&names).cloned().collect();
@@ -58,17 +52,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         };
         let forged = altered(cursor, edit);
         if forged != cursor {
-            assert_eq!(
-                list("resources/list", Some(&forged)).unwrap_err().code,
-                -32602
-            );
+            assert_eq!(list("resources/list", Some(&forged)).unwrap_err().code, -32602);
         }
-        assert_eq!(
-            list("resources/templates/list", Some(cursor))
-                .unwrap_err()
-                .code,
-            -32602
-        );
+        assert_eq!(list("resources/templates/list", Some(cursor)).unwrap_err().code, -32602);
         page = list("resources/list", Some(cursor)).unwrap();
     }
     assert!(expected.is_empty(), "{expected:?} were left out");

@@ -78,8 +78,7 @@ impl Expected {
             self.allowed.push("null".into());
             match serde_json::from_str::<Object>(text) {
                 Ok(message) if !text.contains("\\u") && text.matches("\"id\"").count() == 1 => {
-                    self.allowed
-                        .extend(message.get("id").map(|id| id.get().into()));
+                    self.allowed.extend(message.get("id").map(|id| id.get().into()));
                     self.unknown += usize::from(!message.contains_key("id"));
                 }
                 _ => self.unknown += 2,
@@ -167,8 +166,5 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
         let answers = answers.or_else(|_| serde_json::from_str(line)).expect(line);
         answers.iter().for_each(|answer| expected.take(answer));
     }
-    assert!(
-        expected.may_lose_answers || expected.required.is_empty(),
-        "{expected:?}"
-    );
+    assert!(expected.may_lose_answers || expected.required.is_empty(), "{expected:?}");
 });

@@ -34,19 +34,12 @@ async fn route(
     ctx.progress(1, 2);
     let version = ctx.meta().remove("io.modelcontextprotocol/protocolVersion");
     let is_stateless = version.is_some_and(|it| it == "2026-07-28");
-    RUNS.lock().unwrap().push(Run {
-        is_stateless,
-        region,
-        shard,
-        urgent,
-    });
+    RUNS.lock().unwrap().push(Run { is_stateless, region, shard, urgent });
 }
 
 static SERVICE: LazyLock<HttpService> = LazyLock::new(|| {
     let server = server!("fuzz").auth(Auth::token(TOKEN));
-    let server = server
-        .allow_host("mcp.test")
-        .allow_origin("https://app.test");
+    let server = server.allow_host("mcp.test").allow_origin("https://app.test");
     block_on(server.into_http_service()).unwrap()
 });
 
@@ -64,9 +57,7 @@ fn parse(text: &str) -> Option<Request<String>> {
     let ((method, uri), body) = (lines.next()?.split_once(' ')?, lines.next_back()?);
     let headers = lines.filter_map(|line| line.split_once(':'));
     let request = Request::builder().method(method).uri(uri);
-    let request = headers.fold(request, |request, (name, value)| {
-        request.header(name, value)
-    });
+    let request = headers.fold(request, |request, (name, value)| request.header(name, value));
     request.body(body.into()).ok()
 }
 
@@ -74,23 +65,16 @@ fn parse(text: &str) -> Option<Request<String>> {
 fn mirrored(headers: &HeaderMap, name: &str) -> Option<String> {
     assert!(headers.get_all(name).iter().count() <= 1);
     let value = headers.get(name)?.to_str().unwrap().trim();
-    Some(
-        match value
-            .strip_prefix("=?base64?")
-            .and_then(|it| it.strip_suffix("?="))
-        {
-            Some(encoded) => String::from_utf8(BASE64_STANDARD.decode(encoded).unwrap()).unwrap(),
-            None => value.into(),
-        },
-    )
+    Some(match value.strip_prefix("=?base64?").and_then(|it| it.strip_suffix("?=")) {
+        Some(encoded) => String::from_utf8(BASE64_STANDARD.decode(encoded).unwrap()).unwrap(),
+        None => value.into(),
+    })
 }
 
 fn check(run: Run, headers: &HeaderMap) {
     let credentials = headers["authorization"].to_str().unwrap();
     assert_eq!(credentials.split_whitespace().nth(1), Some(TOKEN));
-    for value in ["host", "origin"]
-        .into_iter()
-        .filter_map(|name| headers.get(name)?.to_str().ok())
+    for value in ["host", "origin"].into_iter().filter_map(|name| headers.get(name)?.to_str().ok())
     {
         assert!(HOST.is_match(value.trim()), "{value}");
     }
@@ -115,18 +99,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let messages = match head.headers.get("content-type") {
         Some(kind) if kind == "application/json" => vec![&*body],
         _ if body.contains("event: endpoint") => vec![],
-        _ => body
-            .lines()
-            .filter_map(|line| line.strip_prefix("data: "))
-            .collect(),
+        _ => body.lines().filter_map(|line| line.strip_prefix("data: ")).collect(),
     };
     for message in messages {
         serde_json::from_str::<&RawValue>(message).expect(&body);
     }
     // A stream that was dropped may have left its call to run.
     block_on(mcp_runtime::tokio::task::yield_now());
-    RUNS.lock()
-        .unwrap()
-        .drain(..)
-        .for_each(|run| check(run, &headers));
+    RUNS.lock().unwrap().drain(..).for_each(|run| check(run, &headers));
 });

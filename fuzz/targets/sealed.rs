@@ -12,9 +12,7 @@ use std::sync::LazyLock;
 /// Keep a value from one round to the next.
 #[mcp_tool]
 async fn keep(value: Value, ask: Ask<'_>) -> Result<String> {
-    let kept = ask
-        .once("kept", async { Result::<_>::Ok(value.to_string()) })
-        .await?;
+    let kept = ask.once("kept", async { Result::<_>::Ok(value.to_string()) }).await?;
     ask.confirm("sure", "Sure?").await?;
     Ok(kept)
 }
@@ -37,12 +35,7 @@ static CLIENT: LazyLock<Client> =
     LazyLock::new(|| block_on(Client::connect(server!("fuzz"))).unwrap());
 
 static SERVICE: LazyLock<HttpService> = LazyLock::new(|| {
-    block_on(
-        server!("fuzz")
-            .auth(Auth::custom(TokenIsName))
-            .into_http_service(),
-    )
-    .unwrap()
+    block_on(server!("fuzz").auth(Auth::custom(TokenIsName)).into_http_service()).unwrap()
 });
 
 fn check_state(edit: &str, [value, other, answer]: [Value; 3]) {
@@ -59,10 +52,7 @@ fn check_state(edit: &str, [value, other, answer]: [Value; 3]) {
     };
     let (yes, forged) = (json!({"action": "accept"}), altered(state, edit));
     let kept = json!(value.to_string());
-    assert_eq!(
-        round(&value, Some(state), &yes).unwrap()["content"][0]["text"],
-        kept
-    );
+    assert_eq!(round(&value, Some(state), &yes).unwrap()["content"][0]["text"], kept);
     assert_eq!(round(&value, Some(&forged), &yes).is_ok(), forged == state);
     assert!(round(&other, Some(state), &yes).is_err() || other == value);
     let has_run =
@@ -73,15 +63,10 @@ fn check_state(edit: &str, [value, other, answer]: [Value; 3]) {
 fn check_session(edit: &str, name: &str) {
     let who = |caller, id: &str| {
         let body = r#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"who"}}"#;
-        let request = post(caller)
-            .header("mcp-session-id", id)
-            .body(body.into())
-            .ok()?;
+        let request = post(caller).header("mcp-session-id", id).body(body.into()).ok()?;
         let response = send(&SERVICE, request);
         let answer: Value = serde_json::from_str(response.body()).unwrap();
-        answer["result"]["content"][0]["text"]
-            .as_str()
-            .map(String::from)
+        answer["result"]["content"][0]["text"].as_str().map(String::from)
     };
     let id = session(&SERVICE, "ann", name);
     let forged = altered(&id, edit);

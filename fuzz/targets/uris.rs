@@ -21,12 +21,7 @@ fn reference(template: &str, uri: &str) -> Option<Variables> {
     let (template, keys, uri, query) = match template.split_once("{?") {
         Some((template, keys)) => {
             let (uri, query) = uri.split_once('?').unwrap_or((uri, ""));
-            (
-                template,
-                keys.trim_end_matches('}').split(',').collect(),
-                uri,
-                query,
-            )
+            (template, keys.trim_end_matches('}').split(',').collect(), uri, query)
         }
         None => (template, Vec::new(), uri, ""),
     };
@@ -35,17 +30,11 @@ fn reference(template: &str, uri: &str) -> Option<Variables> {
         if index % 2 == 0 {
             pattern += &regex_lite::escape(piece);
         } else {
-            pattern += if piece.starts_with('+') {
-                "(.+)"
-            } else {
-                "([^/?#]+)"
-            };
+            pattern += if piece.starts_with('+') { "(.+)" } else { "([^/?#]+)" };
             names.push(piece.trim_start_matches('+'));
         }
     }
-    let found = regex_lite::Regex::new(&format!("(?s)^{pattern}$"))
-        .unwrap()
-        .captures(uri)?;
+    let found = regex_lite::Regex::new(&format!("(?s)^{pattern}$")).unwrap().captures(uri)?;
     let mut variables = Variables::new();
     for (index, name) in names.into_iter().enumerate() {
         variables.insert(name.into(), decode(&found[index + 1])?);
@@ -77,10 +66,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     };
     let (server, client) = &*SERVER;
     let echo = |variables, _| async move { Ok(serde_json::to_string(&variables)?) };
-    if server
-        .add_resource(Resource::new(template.to_owned(), "echo", echo))
-        .is_err()
-    {
+    if server.add_resource(Resource::new(template.to_owned(), "echo", echo)).is_err() {
         return;
     }
     let read = block_on(client.read(uri)).ok().map(|read| {
