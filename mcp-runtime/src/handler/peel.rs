@@ -54,7 +54,7 @@ impl<E: Display> Unworded for E {
 
 /// First rung of `peel`.
 pub trait PeelWorded<T, E> {
-    /// For a `Result` with a [`Worded`] error.
+    /// For a `Result` with a `Worded` error.
     fn peel(&self) -> Peeled<Result<T, E>, T>;
 }
 
