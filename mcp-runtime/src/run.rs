@@ -8,7 +8,7 @@ use std::process::ExitCode;
 impl Server {
     /// Runs the server as the whole program, on a runtime of its own. With no arguments it serves
     /// stdio. With any, it is a command line (the `cli` feature): try `--help`.
-    pub fn run(mut self) -> ExitCode {
+    pub fn run(self) -> ExitCode {
         if tokio::runtime::Handle::try_current().is_ok() {
             return fail(
                 "`run()` makes its own runtime: call it from a plain `fn main`, or await `serve_stdio()`",
@@ -30,11 +30,9 @@ impl Server {
                 self.info().name
             );
         }
-        let served = runtime::block_on(&self.options.limits.clone(), move || {
-            self.fill_catalog();
-            Box::pin(self.serve_stdio())
-        });
-        match served.flatten() {
+        match runtime::block_on(&self.options.limits.clone(), Box::pin(self.serve_stdio()))
+            .flatten()
+        {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => fail(&error.0),
         }

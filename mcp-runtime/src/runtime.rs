@@ -2,11 +2,9 @@
 
 use crate::error::StartError;
 use crate::limits::Limits;
-use std::panic::resume_unwind;
 use std::pin::Pin;
 use std::time::Duration;
-use std::{io, thread};
-use tokio::runtime::{Builder, Runtime};
+use tokio::runtime::Builder;
 use tracing::level_filters::LevelFilter;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::layer::SubscriberExt;
@@ -38,33 +36,21 @@ pub(crate) fn log_to_stderr() {
     }
 }
 
-/// Runs the future that `prepare` makes on a new runtime, and does not wait for a function that is
-/// stuck. The runtime is built meanwhile on another thread, which takes a fifth off start-up.
+/// Runs `work` on a new runtime, and does not wait for a function that is stuck.
+/// It is boxed, or the compiler would copy it into each of tokio's polling loops.
 pub(crate) fn block_on<T>(
     limits: &Limits,
-    prepare: impl FnOnce() -> Pin<Box<dyn Future<Output = T>>>,
+    work: Pin<Box<dyn Future<Output = T> + '_>>,
 ) -> Result<T, StartError> {
-    let (runtime, work) = thread::scope(|scope| {
-        let building = thread::Builder::new().spawn_scoped(scope, || build(limits));
-        let work = prepare();
-        (
-            building
-                .and_then(|building| building.join().unwrap_or_else(|panic| resume_unwind(panic))),
-            work,
-        )
-    });
+    log_to_stderr();
+    // A thread for each call that may be in flight, so that none queues behind a blocked one.
+    let runtime = Builder::new_multi_thread()
+        .max_blocking_threads(limits.calls.saturating_add(16))
+        .enable_all()
+        .build();
     let runtime =
         runtime.map_err(|error| StartError(format!("the runtime could not start: {error}")))?;
     let value = runtime.block_on(work);
     runtime.shutdown_timeout(Duration::from_millis(250));
     Ok(value)
-}
-
-fn build(limits: &Limits) -> io::Result<Runtime> {
-    log_to_stderr();
-    // A thread for each call that may be in flight, so that none queues behind a blocked one.
-    Builder::new_multi_thread()
-        .max_blocking_threads(limits.calls.saturating_add(16))
-        .enable_all()
-        .build()
 }

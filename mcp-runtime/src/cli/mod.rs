@@ -43,7 +43,7 @@ pub(crate) fn main(server: Server) -> ExitCode {
         Some(("uninstall", options)) => install::uninstall(server.info(), options),
         _ => {
             let limits = server.options.limits.clone();
-            block_on(&limits, || Box::pin(async move { run(server, &options).await }))
+            block_on(&limits, Box::pin(run(server, &options)))
                 .unwrap_or_else(|error| Err(error.into()))
         }
     })

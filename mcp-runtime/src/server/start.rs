@@ -22,8 +22,7 @@ impl Server {
     }
 
     async fn set_up(mut self) -> Result<Arc<Core>, StartError> {
-        self.fill_catalog();
-        self.components.fault.take().map_or(Ok(()), Err)?;
+        self.fill_catalog()?;
         self.check_catalog()?;
         let Self { options, setups, secret_keys, redis_url, .. } = self;
         let keys = secret_keys
@@ -58,11 +57,8 @@ impl Server {
         Ok(core)
     }
 
-    /// Compiles the components, once. A fault is kept for [`start`](Self::start) to report.
-    pub(crate) fn fill_catalog(&mut self) {
-        if std::mem::replace(&mut self.is_compiled, true) || self.components.fault.is_some() {
-            return;
-        }
+    fn fill_catalog(&mut self) -> Result<(), StartError> {
+        self.components.fault.take().map_or(Ok(()), Err)?;
         let explicit = std::mem::take(&mut self.components.definitions);
         let given: FxHashSet<_> =
             explicit.iter().filter_map(|definition| definition.function).collect();
@@ -70,9 +66,7 @@ impl Server {
         let automatic = automatic.filter(|entry| !given.contains(&(entry.function)()));
         let mut catalog = self.options.handle.catalog_mut();
         let mut definitions = automatic.map(Registration::definition).chain(explicit);
-        self.components.fault = definitions
-            .try_for_each(|definition| catalog.insert(Component::new(definition)?))
-            .err();
+        definitions.try_for_each(|definition| catalog.insert(Component::new(definition)?))
     }
 
     /// Says what `server!` has not found.
