@@ -26,6 +26,19 @@ impl Widening {
         Self { file, is_wide: false }
     }
 
+    /// Whether `bytes` can be written without blocking. False where that cannot be known.
+    #[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+    pub(crate) fn has_room_for(&self, bytes: usize) -> bool {
+        #[cfg(target_os = "linux")]
+        if bytes <= rustix::pipe::PIPE_BUF {
+            use rustix::event::{PollFd, PollFlags, Timespec, poll};
+            let mut stream = [PollFd::new(&self.file, PollFlags::OUT)];
+            return poll(&mut stream, Some(&Timespec::default())).is_ok()
+                && stream[0].revents() == PollFlags::OUT;
+        }
+        false
+    }
+
     fn carry(&mut self, bytes: usize) {
         if bytes >= 64 << 10 && !std::mem::replace(&mut self.is_wide, true) {
             #[cfg(target_os = "linux")]

@@ -14,7 +14,7 @@ use lines::{Line, Lines};
 use std::io::{Read, Write};
 use std::sync::Arc;
 use tokio::sync::oneshot;
-use wire::Wire;
+use wire::{Output, Wire};
 
 impl Server {
     /// Serves over stdin and stdout until stdin closes or the process is told to stop, on the
@@ -43,13 +43,14 @@ impl Server {
         input: impl Read + Send + 'static,
         output: impl Write + Send + 'static,
     ) -> Result<(), StartError> {
+        let output: Box<dyn Write + Send> = Box::new(output);
         self.serve_until(Box::new(input), Box::new(output), Box::pin(std::future::pending())).await
     }
 
     async fn serve_until(
         self,
         input: Box<dyn Read + Send>,
-        output: Box<dyn Write + Send>,
+        output: Box<dyn Output>,
         mut stop: BoxFuture<()>,
     ) -> Result<(), StartError> {
         crate::runtime::log_to_stderr();

@@ -4,6 +4,7 @@
 //! writer thread, so that no async task ever blocks on a client that does not read.
 
 use super::lines::KEPT_CAPACITY;
+use crate::platform::Widening;
 use crate::protocol::{Outlet, Reply};
 use crate::util::lock;
 use std::io::Write;
@@ -15,13 +16,28 @@ use tokio::sync::Notify;
 const FULL: usize = 32 << 10;
 const CONGESTED: usize = 4 << 20;
 
+pub(super) trait Output: Write + Send {
+    /// Whether a write of this size is sure not to block.
+    fn has_room_for(&self, _bytes: usize) -> bool {
+        false
+    }
+}
+
+impl Output for Widening {
+    fn has_room_for(&self, bytes: usize) -> bool {
+        self.has_room_for(bytes)
+    }
+}
+
+impl Output for Box<dyn Write + Send> {}
+
 pub(super) struct Wire {
     this: Weak<Self>,
     queue: Mutex<Queue>,
     queued_bytes: AtomicUsize,
     has_work: Condvar,
     /// Held for the length of a write, with the buffer that is being written.
-    output: Mutex<(Box<dyn Write + Send>, Vec<u8>)>,
+    output: Mutex<(Box<dyn Output>, Vec<u8>)>,
     broken: Notify,
 }
 
@@ -31,12 +47,14 @@ struct Queue {
     /// The reader is busy, and will write before it next waits.
     is_corked: bool,
     is_urgent: bool,
+    /// Nothing has been sent since the last read, so the client may be waiting for just one answer.
+    is_quiet: bool,
     has_writer: bool,
     is_abandoned: bool,
 }
 
 impl Wire {
-    pub(super) fn new(output: Box<dyn Write + Send>) -> Arc<Self> {
+    pub(super) fn new(output: Box<dyn Output>) -> Arc<Self> {
         Arc::new_cyclic(|this| Self {
             this: this.clone(),
             queue: Mutex::default(),
@@ -52,7 +70,8 @@ impl Wire {
     }
 
     pub(super) fn cork(&self) {
-        lock(&self.queue).is_corked = true;
+        let mut queue = lock(&self.queue);
+        (queue.is_corked, queue.is_quiet) = (true, true);
     }
 
     pub(super) fn uncork(&self) {
@@ -100,9 +119,23 @@ impl Wire {
         write(&mut queue.bytes);
         queue.bytes.push(b'\n');
         self.queued_bytes.store(queue.bytes.len(), Ordering::Relaxed);
-        if !(queue.is_urgent || can_wait_for_reader && queue.is_corked) {
+        let is_first = std::mem::take(&mut queue.is_quiet);
+        if !(queue.is_urgent
+            || can_wait_for_reader && queue.is_corked
+            || is_first && self.write_at_once(&mut queue.bytes))
+        {
             self.call_writer(queue);
         }
+    }
+
+    /// Spares a lone message the hop to the writer thread. A burst is cheaper in one write.
+    fn write_at_once(&self, bytes: &mut Vec<u8>) -> bool {
+        let Ok(mut held) = self.output.try_lock() else { return false };
+        let written =
+            if held.0.has_room_for(bytes.len()) { held.0.write(bytes).unwrap_or(0) } else { 0 };
+        bytes.drain(..written);
+        self.queued_bytes.store(bytes.len(), Ordering::Relaxed);
+        bytes.is_empty()
     }
 
     fn call_writer(&self, mut queue: MutexGuard<'_, Queue>) {
