@@ -19,7 +19,8 @@ use tracing::Span;
 pub(super) struct Ticket {
     pub(super) core: Arc<Core>,
     pub(super) context: Context,
-    pub(super) span: Span,
+    /// Boxed, since it is large and nearly always off.
+    span: Option<Box<Span>>,
     place: Place,
 }
 
@@ -34,17 +35,22 @@ impl Ticket {
         Ok(Arc::new(Self {
             core: core.clone(),
             context: context.clone(),
-            span: span.clone(),
+            span: (!span.is_none()).then(|| Box::new(span.clone())),
             place,
         }))
     }
 
+    pub(super) fn span(&self) -> &Span {
+        static NONE: Span = Span::none();
+        self.span.as_deref().unwrap_or(&NONE)
+    }
+
     fn send(&self, answer: Answer) {
-        self.core.send(&self.context, answer, &self.span);
+        self.core.send(&self.context, answer, self.span());
     }
 
     fn run_sync(&self, target: Target, job: Job) -> Answer {
-        let _span = self.span.enter();
+        let _span = self.span().enter();
         let started = Instant::now();
         let outcome = catch(job);
         target.component.record_time(started.elapsed());
@@ -91,7 +97,7 @@ impl Polled {
         cx: &mut task::Context<'_>,
         is_first: bool,
     ) -> Poll<Answer> {
-        let _span = ticket.span.enter();
+        let _span = ticket.span().enter();
         let started = is_first.then(Instant::now);
         let poll = match self {
             Self::Function(target, future) => poll_caught(future, cx).map(|outcome| {

@@ -91,7 +91,7 @@ pub(in crate::dispatch) async fn start(
     inquiry.inspect(|inquiry| inquiry.use_courier(desk.clone()));
     lock(&core.tasks.0).insert(id.clone(), desk.clone());
     _ = open.send(());
-    let span = ticket.span.clone();
+    let span = ticket.span().clone();
     tokio::spawn(Runner { ticket, id, desk }.run(target, work).instrument(span));
     Ok(answer)
 }
@@ -125,7 +125,7 @@ impl Runner {
             }
             outcome => core.settle(target, outcome, context.revision()),
         };
-        trace::record_failure(&self.ticket.span, &answer);
+        trace::record_failure(self.ticket.span(), &answer);
         let ending = match answer {
             Answer::Error(error) => Err(error),
             answer => {
