@@ -77,7 +77,8 @@ impl Fixture {
         let mut stderr = BufReader::new(child.stderr.take().unwrap());
         let mut fixture = Self { port: 0, child, stderr: None };
         let mut line = String::new();
-        stderr.read_line(&mut line).unwrap();
+        // A warning may come before the address.
+        while !line.contains("is serving") && stderr.read_line(&mut line).unwrap() > 0 {}
         let port = line.trim_end().strip_suffix("/mcp").and_then(|url| url.rsplit(':').next());
         fixture.port = port.expect(&line).parse().unwrap();
         fixture.stderr = Some(thread::spawn(|| read_to_string(stderr).unwrap()));
