@@ -47,7 +47,6 @@ pub(crate) enum Table {
 pub(crate) enum Heard {
     Message(String),
     /// The subscription was lost and is back: messages may have been missed.
-    #[cfg_attr(not(feature = "redis"), allow(dead_code))]
     Gap,
 }
 

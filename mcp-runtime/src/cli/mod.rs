@@ -43,8 +43,7 @@ pub(crate) fn main(server: Server) -> ExitCode {
         Some(("uninstall", options)) => install::uninstall(server.info(), options),
         _ => {
             let limits = server.options.limits.clone();
-            block_on(&limits, Box::pin(run(server, &options)))
-                .unwrap_or_else(|error| Err(error.into()))
+            block_on(&limits, run(server, &options)).unwrap_or_else(|error| Err(error.into()))
         }
     })
 }
